@@ -4,15 +4,32 @@ import difflib
 import importlib
 import itertools
 import logging
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from numbers import Integral, Real
 from types import ModuleType
+from typing import Any
+
+from .options.groups import Option
+from .options.wording import worded
 
 log = logging.getLogger("bnlearn_lite")
 
 
+def _reword(note: logging.LogRecord) -> bool:
+    note.msg = worded(note.msg)
+    note.args = tuple(worded(part) if isinstance(part, str) else part for part in note.args or ())
+    return True
+
+
+log.addFilter(_reword)
+
+
 class BnlearnError(ValueError):
     """Every refusal. The message names the cause and the way out."""
+
+    def __str__(self) -> str:
+        return worded(super().__str__())
 
 
 class NetworkError(BnlearnError):
@@ -47,9 +64,9 @@ def concerning(
     try:
         yield
     except kinds as error:
-        if not subject or str(error).startswith(str(subject)):
+        if not subject or error.args[0].startswith(str(subject)):
             raise
-        raise type(error)(f"{subject}: {error}") from None
+        raise type(error)(f"{subject}: {error.args[0]}") from None
 
 
 def quoted(text: object) -> str:
@@ -76,18 +93,32 @@ def nearest(text: str, choices: Iterable[str]) -> str:
     )
 
 
-def check_choice(option: str, value: object, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise OptionError(f"--{option} must be one of {', '.join(choices)}, not {quoted(value)}.")
+def check_options(declared: Mapping[str, Option], keywords: Mapping[str, Any]) -> None:
+    """Each value against its declaration. None is the default."""
+    for name, value in keywords.items():
+        option = declared.get(name)
+        if option is None or value is None:
+            continue
+        flag, least = option.flags(name)[0], option.least
+        if option.choices:
+            if not option.repeat and value not in option.choices:  # the function checks a list, as it may be lazy
+                raise OptionError(f"{flag} must be one of {listing(option.choices)}, not {quoted(value)}.")
+        elif option.type is int and (
+            isinstance(value, bool) or not isinstance(value, Integral) or value < (least or 0)
+        ):
+            raise OptionError(f"{flag} must be a whole number of at least {least}, not {value!r}.")
+        elif option.type is float and not (least == 0 and value == 0):
+            positive(flag, value)
 
 
-def check_whole(option: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not hasattr(value, "__index__") or value.__index__() < least:
-        raise OptionError(f"--{option} must be a whole number of at least {least}, not {value!r}.")
+def positive(subject: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < 1e300:
+        raise OptionError(f"{subject} must be a finite number above zero, not {value!r}.")
+    return float(value)
 
 
-def check_level(level: object) -> None:
-    if not isinstance(level, float) or not 0 < level < 1:
+def check_level(level: float) -> None:
+    if level >= 1:
         raise OptionError(f"--interval must lie between 0 and 1, such as 0.9, not {level!r}.")
 
 

@@ -1,4 +1,4 @@
-"""The limits that docs/limits.md states."""
+"""The limits that docs/speed.md states."""
 
 FILE_BYTES = 256 << 20
 NESTING = 100

@@ -7,18 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from .errors import check_whole
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 def thread_count(jobs: int | None) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if jobs is None:
-        return cores
-    check_whole("jobs", jobs, 1)
-    return min(jobs, cores)
+    return min(jobs or cores, cores)
 
 
 def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None) -> Iterator[Result]:

@@ -1,21 +1,22 @@
 """The classifiers as a scikit-learn estimator."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from .api.inputs import as_list, column_choice, estimator_of
+from .api.classifiers import training_of
+from .api.inputs import reading_of
+from .api.keywords import documented, signature_with
 from .api.learn import update
 from .api.predict import classify
-from .classifiers.training import Training, train_on
+from .classifiers.training import train_classifier
 from .data.labels import fold, spell, tidy
-from .data.reading import Reading
-from .em import EmOptions
-from .errors import DataError, import_extra, listing
-from .inference.posterior import most_probable
-from .learning.columns import choose_variables
+from .errors import DataError, check_options, import_extra, listing
+from .inference.prepared import most_probable
+from .options.jobs import OPTIONS
 from .sources.memory import FrameSource
 
 import_extra("sklearn", "sklearn")
@@ -27,34 +28,41 @@ from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E40
 
 __all__ = ["BayesianNetworkClassifier"]
 
+_OPTIONS = OPTIONS["BayesianNetworkClassifier"]
+
 
 class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
     """`train` and `classify` as an estimator. X may hold text, numbers and blanks.
 
-    The parameters are `train`'s, with `random_state` for its seed, and `update`'s `confidence`, which `partial_fit`
-    needs after a `fit` that kept no counts. `model_` is the fitted network or space, to save, show or query. The
-    columns of an array are named x0, x1 and so on.
+    The columns of an array are named x0, x1 and so on. `partial_fit` needs `confidence` after a `fit` that kept no
+    counts.
+
+    Parameters
+    ----------
+    random_state : int or RandomState
+        `train`'s seed.
+
+    Attributes
+    ----------
+    model_ : Network or HypothesisSpace
+        To save, show or query.
+
+    Examples
+    --------
+    >>> estimator = BayesianNetworkClassifier().fit([["sun"], ["rain"]], ["dry", "wet"])
+    >>> estimator.predict([["rain"]]).tolist()
+    ['wet']
     """
 
-    def __init__(
-        self,
-        kind: str = "naive",
-        *,
-        method: str | None = None,
-        alpha: float | None = None,
-        ess: float | None = None,
-        numeric: str = "bins",
-        columns: Sequence[str] | None = None,
-        exclude: Sequence[str] | None = None,
-        cuts: Mapping[str, Sequence[float]] | None = None,
-        missing: str | None = None,
-        na: Sequence[str] | None = None,
-        confidence: float | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.kind, self.method, self.alpha, self.ess = kind, method, alpha, ess
-        self.numeric, self.columns, self.exclude, self.cuts = numeric, columns, exclude, cuts
-        self.missing, self.na, self.confidence, self.random_state = missing, na, confidence, random_state
+    __doc__ = documented(__doc__, _OPTIONS)
+
+    def __init__(self, kind: str = "naive", *, random_state: Any = 0, **options: Any) -> None:
+        self.__dict__.update({name: option.default for name, option in _OPTIONS.items()})
+        if unknown := options.keys() - _OPTIONS.keys():
+            raise TypeError(f"{type(self).__name__}() got an unexpected keyword argument {min(unknown)!r}")
+        self.__dict__.update(options, kind=kind, random_state=random_state)
+
+    vars(__init__)["__signature__"] = signature_with(__init__, _OPTIONS)  # where scikit-learn finds the parameters
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -101,22 +109,16 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
         self._states = _names(self.classes_.tolist())
         self._target = _unused(y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "class", frame)
         frame, weights = self._labelled(frame, labels, sample_weight)
-        source = FrameSource(
-            frame, Reading(weights, self.missing, tuple(as_list(self.na)) if self.na is not None else None), "X"
-        )
-        estimator = estimator_of(self.method, None, None, alpha=self.alpha, ess=self.ess)
-        seed = self.random_state
+        options, seed = {name: getattr(self, name) for name in _OPTIONS}, self.random_state
+        check_options(_OPTIONS, options)
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(1 << 31)
-        how = Training(
-            self.kind,
-            column_choice(self.numeric, self.columns, self.exclude, self.cuts),
-            estimator if self.method else None,
-            EmOptions(seed=int(seed) if self.kind == "auto" or self.missing == "em" else None),
-            keep_counts=classes is not None,
+        if self.kind == "auto" or self.missing == "em":
+            options["seed"] = int(seed)
+        how = replace(training_of(self.kind, options), keep_counts=classes is not None, keep_constant=True)
+        self.model_ = train_classifier(
+            FrameSource(frame, reading_of(options | {"weights": weights}), "X"), self._target, how
         )
-        # A column that is constant so far may vary in the rows that `partial_fit` brings.
-        self.model_ = train_on(source, choose_variables(source, how.choice, self._target, keep_constant=True), how)
         return self
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:

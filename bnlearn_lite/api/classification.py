@@ -19,7 +19,6 @@ from .inputs import Data
 
 if TYPE_CHECKING:
     import pandas as pd
-    import pyarrow as pa
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Classification:
     def of(cls, predictor: Predictor, keep: list[str]) -> "Classification":
         if clash := [name for name in keep if name in ("prediction", *predictor.number_names)]:
             raise OptionError(f"--keep {listing(clash)} would repeat a column of the answer. Rename it in the data.")
-        names = list(predictor.model.variables)
+        names = list(predictor.prepared.model.variables)
         matcher = Matcher(names)
         return cls(
             predictor, {text: names[found[0]] if len(found := matcher.find(text)) == 1 else text for text in keep}
@@ -43,19 +42,27 @@ class Classification:
 
         return source.each(self.predictor.request(list(self.keep.values())), work)
 
-    def batches(self, source: Source, total: list[Tally]) -> Iterator["pa.RecordBatch"]:
-        """The answers as they come. `total` is left holding their one tally."""
+    def write(self, source: Source, output: PathLike, raw: bool) -> Tally:
+        """Stream the answers to a file."""
         import pyarrow as pa
 
         from ..sources.columns import CodedColumn
+        from ..sources.writers import write_table
 
-        for (choices, numbers, tally), columns in self._answers(source):
-            total[:] = [sum(total, Tally()) + tally]
-            if choices is not None:
-                columns["prediction"] = CodedColumn(self.predictor.labels, choices).to_arrow()
-            for name, line in zip(self.predictor.number_names, numbers, strict=True):
-                columns[name] = pa.array(line, mask=np.isnan(line))
-            yield pa.record_batch(columns)
+        total = Tally()
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            nonlocal total
+            for (choices, numbers, tally), columns in self._answers(source):
+                total += tally
+                if choices is not None:
+                    columns["prediction"] = CodedColumn(self.predictor.labels, choices).to_arrow()
+                for name, line in zip(self.predictor.number_names, numbers, strict=True):
+                    columns[name] = pa.array(line, mask=np.isnan(line))
+                yield pa.record_batch(columns)
+
+        write_table(batches(), output, raw)
+        return total
 
     def frame(self, source: Source, data: Data) -> "pd.DataFrame":
         import pandas as pd
@@ -71,7 +78,7 @@ class Classification:
             kept.append(columns)
             tally += part.tally
         frame = pd.DataFrame(numbers.T, index, names, copy=False)
-        if not self.predictor.target.gaussian:
+        if not self.predictor.target.numeric:
             frame.insert(0, "prediction", pd.Categorical.from_codes(choices, self.predictor.labels, validate=False))
         for at, (text, name) in enumerate(self.keep.items()):
             if index is not None:
@@ -88,14 +95,10 @@ class Classification:
             return self.frame(source, part)
 
     def write_parts(self, source: Any, output: PathLike, raw: bool) -> Tally:
-        from ..sources.writers import write_table
-
         suffix = ".parquet" if Path(output).suffix.lower() in PARQUET else ".csv"
         with replacing_folder(output, "part-*") as folder:
 
             def write(number: int, portion: Source) -> Tally:
-                tallies: list[Tally] = []
-                write_table(self.batches(portion, tallies), folder / f"part-{number:06d}{suffix}", raw)
-                return tallies[0]
+                return self.write(portion, folder / f"part-{number:06d}{suffix}", raw)
 
             return source.sum(source.tasks(self.predictor.request(list(self.keep.values())), write))

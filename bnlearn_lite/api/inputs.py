@@ -1,28 +1,31 @@
 """What the public functions share: turning arguments into our own types, and saving results."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from .. import limits
-from ..data.reading import Reading, ReadingOptions
+from ..data.labels import spell
+from ..data.reading import Reading
 from ..data.statistics import Family
 from ..data.variables import Variable
-from ..errors import NetworkError, OptionError, quoted
+from ..errors import LimitError, NetworkError, OptionError, QueryError, concerning, quoted
 from ..files import PathLike
-from ..formats import check_destination, read_model, too_large, write_model
+from ..formats import check_destination, read_model, write_model
+from ..formats.size import too_large
 from ..formats.strict_json import read_json
-from ..learning.columns import ColumnChoice
-from ..learning.estimators import Beta, Estimator
-from ..learning.fitting import SizeCheck, check_table_sizes, family_cells
-from ..model.network import Network
+from ..learning.counting import SizeCheck, check_table_sizes, family_cells
+from ..learning.estimators import Estimator
+from ..model.kinds.base import Node
+from ..model.network import Network, find_variable
 from ..model.space import HypothesisSpace, Model
+from ..options.groups import ColumnOptions, EstimatorOptions
 
 Data = Any  # a path, folder, glob, list of these, "-", or a frame
 Saved = TypeVar("Saved", bound=Model)
-BetaPriors = Mapping[str, Sequence[Any]] | Iterable[Sequence[Any]]
 Models = Model | PathLike | Iterable[Model | PathLike] | Mapping[str, Model | PathLike]
-Cuts = Mapping[str, Sequence[float]] | Iterable[str]
 
 LEAST_BYTES_PER_CELL = 8  # "0.5, " in the table and "0, " in its counts
 
@@ -33,6 +36,14 @@ def as_model(model: Model | PathLike) -> Model:
     if not isinstance(model, str | os.PathLike):
         raise NetworkError(f"A model must be a Network, a HypothesisSpace or a path, not a {type(model).__name__}.")
     return read_model(model)
+
+
+@contextmanager
+def opened(model: Model | PathLike) -> Iterator[Model]:
+    """The model, whose file is named in any refusal that concerns it."""
+    loaded = as_model(model)
+    with concerning(file_of(model), (NetworkError, QueryError, LimitError)):
+        yield loaded
 
 
 def as_network(network: Model | PathLike) -> Network:
@@ -62,13 +73,9 @@ def by_name(models: Any, noun: str) -> dict[str, Model | PathLike]:
 
 def as_list(names: Any) -> list[str]:
     """None, one name or several."""
-    return (
-        []
-        if names is None
-        else [str(n) for n in names]
-        if isinstance(names, Iterable) and not isinstance(names, str)
-        else [str(names)]
-    )
+    if names is None:
+        return []
+    return list(map(spell, names if isinstance(names, Iterable) and not isinstance(names, str) else [names]))
 
 
 def as_settings(given: Mapping[Any, Any] | PathLike, option: str) -> Mapping[Any, Any]:
@@ -79,40 +86,37 @@ def as_settings(given: Mapping[Any, Any] | PathLike, option: str) -> Mapping[Any
     return settings
 
 
-def reading_of(options: ReadingOptions, model: Model | None = None) -> Reading:
+def reading_of(options: Mapping[str, Any], model: Model | None = None) -> Reading:
     """The options as given and, for what they leave open, as the model was fitted."""
-    if unknown := options.keys() - ReadingOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    reading = Reading(**dict[str, Any](options))
+    reading = Reading.of(options)
     return model.fitted.reading(reading) if model and model.fitted else reading
 
 
-def estimator_of(
-    method: str | None, beta: BetaPriors | None, prior: Mapping[str, Any] | PathLike | None, **options: Any
-) -> Estimator:
-    priors = dict(as_settings(prior, "prior")) if prior is not None else {}
-    entry: Sequence[Any]
-    for entry in [(name, *rest) for name, rest in beta.items()] if isinstance(beta, Mapping) else beta or ():
-        if isinstance(entry, str) or len(entry) not in (3, 4):
-            raise OptionError(f"A Beta prior is ('VAR=STATE', a, b) or (variable, state, a, b), not {quoted(entry)}.")
-        if entry[0] in priors:
-            raise OptionError(f"{quoted(entry[0])} has two priors.")
-        name, *rest = entry
-        priors[name] = Beta(*rest) if len(rest) == 3 else Beta(None, *rest)
-    return Estimator.chosen(method, priors, **options)
+def estimator_of(options: Mapping[str, Any], confidence: float | None = None) -> Estimator:
+    prior = None if options.get("prior") is None else as_settings(options["prior"], "prior")
+    return Estimator.chosen(EstimatorOptions.of(options, prior=prior), confidence)
 
 
-def column_choice(numeric: str, columns: Any, exclude: Any, cuts: Cuts | None) -> ColumnChoice:
-    """`cuts` maps a column to its cuts, or lists texts such as `Age=18,65`."""
-    if not isinstance(cuts, Mapping):
-        texts, cuts = as_list(cuts), dict[str, Sequence[float]]()
-        for text in texts:
-            name, _, numbers = text.rpartition("=")
-            try:
-                cuts[name] = [float(number) for number in numbers.split(",")]
-            except ValueError:
-                raise OptionError(f"--cuts takes COLUMN=CUT,CUT,... such as Age=18,65, not {quoted(text)}.") from None
-    return ColumnChoice(numeric, as_list(columns) or None, as_list(exclude), cuts)
+def column_choice(options: Mapping[str, Any]) -> ColumnOptions:
+    """The cuts may map a column to its own, or list texts such as `Age=18,65`."""
+    choice = ColumnOptions.of(options)
+    cuts = dict(choice.cuts) if isinstance(choice.cuts, Mapping) else dict(map(_cuts, as_list(choice.cuts)))
+    return replace(choice, columns=as_list(choice.columns) or None, exclude=as_list(choice.exclude), cuts=cuts)
+
+
+def _cuts(text: str) -> tuple[str, Sequence[float]]:
+    name, _, numbers = text.rpartition("=")
+    try:
+        return name, [float(number) for number in numbers.split(",")]
+    except ValueError:
+        raise OptionError(f"--cuts takes COLUMN=CUT,CUT,... such as Age=18,65, not {quoted(text)}.") from None
+
+
+def target_of(model: Model, target: object) -> Variable:
+    """The one that is named, or else a classifier's own."""
+    if target is None and not (model.fitted and (target := model.fitted.target)):
+        raise QueryError("This model is no classifier, so give --target.")
+    return model.variables[find_variable(model.variables, spell(target))]
 
 
 def size_check(output: PathLike | None) -> SizeCheck:
@@ -123,10 +127,9 @@ def size_check(output: PathLike | None) -> SizeCheck:
 
     def check(variables: Mapping[str, Variable], families: Sequence[Family]) -> None:
         check_table_sizes(variables, families)
-        cells = [family_cells(variables, family) for family in families]
-        if sum(cells) * LEAST_BYTES_PER_CELL > limits.FILE_BYTES:
-            sizes = sorted(zip(cells, (family[-1] for family in families), strict=True))
-            raise type(error := too_large({name: size for size, name in sizes}))(f"{output}: {error}")
+        if sum(family_cells(variables, family) for family in families) * LEAST_BYTES_PER_CELL > limits.FILE_BYTES:
+            with concerning(output):
+                raise too_large(Node.of(variables, family) for family in families)
 
     return check
 

@@ -2,23 +2,41 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
-from ..data.variables import Variable
 from ..errors import NetworkError, OptionError, listing, log, quoted
 from ..files import PathLike
-from ..formats import read_model
 from ..formats.export import note_learning_lost
-from ..model.declarations import declare_variable, repeated
+from ..model.checks import repeated
+from ..model.kinds import KINDS, DiscreteTable, GaussianTable, other_kinds
 from ..model.network import Network
-from ..model.space import HypothesisSpace
+from .inputs import as_model
 
 
 def from_networkx(graph: nx.DiGraph) -> Network:
-    """The network of a directed graph. Nodes may carry `states`, `cuts`, `gaussian`, `parents` and `table`."""
+    """The network of a directed graph.
+
+    Parameters
+    ----------
+    graph : networkx.DiGraph
+        Nodes may carry `states`, `cuts`, `gaussian`, `parents` and `table`. If it came from `to_networkx`, a table that
+        is unchanged keeps its counts.
+
+    Returns
+    -------
+    Network
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> model = bn.fit("asia", "asia")
+    >>> bn.from_networkx(model.to_networkx()) == model
+    True
+    """
     if not isinstance(graph, nx.DiGraph):
         raise NetworkError(f"A network is made from a directed networkx graph, not from a {type(graph).__name__}.")
     names, tables, edges = _names(graph), {}, []
@@ -28,6 +46,8 @@ def from_networkx(graph: nx.DiGraph) -> Network:
         states = None if isinstance(states, Sequence) and not states else states
         if carried.get("gaussian", "states" in carried and states is None and "table" in carried):
             variables[name] = {"type": "gaussian"}
+        elif str(carried.get("kind")) in KINDS.keys() - {DiscreteTable.kind, GaussianTable.kind}:
+            variables[name] = {"type": carried["kind"]} | ({"states": states} if states else {})
         else:
             variables[name] = states if carried.get("cuts") is None else {"cuts": carried["cuts"], "states": states}
         tails = [names[tail] for tail in graph.pred[node]]
@@ -36,11 +56,51 @@ def from_networkx(graph: nx.DiGraph) -> Network:
         edges += [(parent, name) for parent in (listed if sorted(listed) == sorted(tails) else tails)]
         if carried.get("table") is not None:
             tables[name] = {"table": carried["table"]} | ({"parents": listed} if "parents" in carried else {})
-    return Network(edges, variables, tables, str(graph.name or "") or None)
+    network, source = Network(edges, variables, tables, str(graph.name or "") or None), graph.graph.get("network")
+    return _with_counts(network, source) if isinstance(source, Network) else network
+
+
+def _with_counts(network: Network, source: Network) -> Network:
+    """With all that a graph has no place for, wherever the network is still as its source was."""
+    same = {n: v for n, v in source.variables.items() if replace(v, origin=None) == network.variables.get(n)}
+    kept = {
+        name: table
+        for name, table in source.tables.items()
+        if name in network.tables and network.parents[name] == table.parents and same.keys() >= {name, *table.parents}
+        if np.array_equal(table.values, network.tables[name].values)
+    }
+    if lost := [
+        n for n in network.variables if n in source.tables and source.tables[n].cases is not None and n not in kept
+    ]:
+        log.warning("The counts of %s are gone, since the table or its family has changed.", listing(lost))
+    whole = len(kept) == len(source.tables) and len(same) == len(network.variables)
+    return network.replaced(
+        edges=source.edges if set(source.edges) == set(network.edges) and whole else network.edges,
+        variables={**network.variables, **same},
+        cpts={**network.tables, **kept},
+        metadata=source.metadata,
+        fitted=source.fitted if kept else None,
+    )
 
 
 def from_pgmpy(model: Any) -> Network:
-    """The network of a pgmpy `DiscreteBayesianNetwork`, `LinearGaussianBayesianNetwork` or `DAG`."""
+    """The network of a pgmpy model.
+
+    Parameters
+    ----------
+    model : DiscreteBayesianNetwork, LinearGaussianBayesianNetwork or DAG
+
+    Returns
+    -------
+    Network
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> from pgmpy.base import DAG
+    >>> bn.from_pgmpy(DAG([("Rain", "Wet")])).edges
+    (('Rain', 'Wet'),)
+    """
     kinds = {kind.__name__ for kind in type(model).__mro__}
     if "DAG" not in kinds or kinds & {"DynamicBayesianNetwork", "FunctionalBayesianNetwork"}:
         raise NetworkError(
@@ -51,10 +111,7 @@ def from_pgmpy(model: Any) -> Network:
     cpds = {cpd.variable: cpd for cpd in getattr(model, "cpds", ())}
     states = {} if gaussian else {node: labels for cpd in cpds.values() for node, labels in cpd.state_names.items()}
     states |= {} if gaussian else {node: cpd.state_names[node] for node, cpd in cpds.items()}
-    variables = {
-        name: Variable(name, gaussian=True) if gaussian else declare_variable(name, _labels(states.get(node)))
-        for node, name in names.items()
-    }
+    variables = {name: {"type": "gaussian"} if gaussian else _labels(states.get(node)) for node, name in names.items()}
     tables = {
         str(node): {
             "parents": [str(parent) for parent in cpd.variables[1:]],
@@ -67,20 +124,36 @@ def from_pgmpy(model: Any) -> Network:
 
 
 def to_pgmpy(network: Network | PathLike) -> Any:
-    """A pgmpy `DiscreteBayesianNetwork` or, if every variable is Gaussian, a `LinearGaussianBayesianNetwork`."""
-    source = network if isinstance(network, Network | HypothesisSpace) else read_model(network)
+    """A network as a pgmpy model. Notes name what that cannot hold.
+
+    Parameters
+    ----------
+    network : Network or path
+        Its variables must be all discrete or all Gaussian.
+
+    Returns
+    -------
+    DiscreteBayesianNetwork or LinearGaussianBayesianNetwork
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> bn.to_pgmpy("asia").check_model()
+    True
+    """
+    source = as_model(network)
     if not isinstance(source, Network):
         raise NetworkError("A pgmpy model holds one network, not a hypothesis space. Give one of its networks.")
     variables = source.variables
-    gaussian = [name for name, variable in variables.items() if variable.gaussian]
-    if 0 < len(gaussian) < len(variables):
-        raise NetworkError(f'pgmpy cannot mix discrete variables with the Gaussian {listing(gaussian)}. Give "cuts".')
+    gaussian = not other_kinds(variables.values(), GaussianTable)
+    if not gaussian and (others := other_kinds(variables.values(), DiscreteTable)):
+        raise NetworkError(f'{others}, and pgmpy cannot mix that with other kinds. Give "cuts".')
     try:
         from pgmpy.factors.continuous import LinearGaussianCPD
         from pgmpy.factors.discrete import TabularCPD
         from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
     except ImportError:
-        raise OptionError("This needs pgmpy 1.0 or later. Run: pip install --upgrade pgmpy") from None
+        raise OptionError("This needs pgmpy 1.0 or later. Run: pip install -U pgmpy") from None
 
     model = LinearGaussianBayesianNetwork() if gaussian else DiscreteBayesianNetwork()
     model.add_nodes_from(variables)

@@ -2,32 +2,81 @@
 
 from collections.abc import Iterable
 
-from ..errors import QueryError, concerning
+from ..errors import check_level
 from ..files import PathLike
 from ..formats import check_destination, read_model
+from ..model.network import find_variable
 from ..model.space import Model
 from ..reporting.belief_charts import prior_and_posterior
 from ..reporting.charts import check_picture
 from ..reporting.description import Description
-from .inputs import as_list, as_model, file_of, saved
+from .inputs import as_list, as_model, opened, saved
+from .keywords import with_options
 
 
 def load(path: PathLike) -> Model:
-    """Read a network or a hypothesis space. The format follows the extension; `asia` names a bundled example."""
+    """Read a network or a hypothesis space.
+
+    Parameters
+    ----------
+    path : path
+        A file, whose extension gives its format, or the name of a bundled example.
+
+    Returns
+    -------
+    Network or HypothesisSpace
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> bn.load("asia").variables["smoke"].states
+    ('yes', 'no')
+    """
     return read_model(path)
 
 
 def save(model: Model | PathLike, path: PathLike) -> None:
-    """Write a model, in the format that the extension names. An existing file is replaced only by a whole new one."""
+    """Write a model. An existing file is replaced only by a whole new one.
+
+    Parameters
+    ----------
+    model : Network, HypothesisSpace or path
+    path : path
+        Its extension gives the format. Only .json holds everything.
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> model = bn.fit("asia", "asia")
+    >>> bn.save(model, "model.json")
+    >>> bn.load("model.json") == model
+    True
+    """
     saved(as_model(model), path)
 
 
 def convert(source: Model | PathLike, output: PathLike) -> None:
-    """Change a network's format."""
+    """Change a network's format.
+
+    Parameters
+    ----------
+    source : Network or path
+        A .json, .bif, .xmlbif, .net, .xdsl or .dne file.
+    output : path
+        Of any of those formats but the last.
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> bn.convert("asia", "asia.bif")
+    >>> len(bn.load("asia.bif").edges)
+    8
+    """
     check_destination(output)
     save(source, output)
 
 
+@with_options
 def show(
     model: Model | PathLike,
     variables: str | Iterable[str] | None = None,
@@ -38,14 +87,28 @@ def show(
 ) -> Description:
     """The graph, the tables and the data behind each row; or a space's hypotheses.
 
-    Print the result, or take its `to_dict()`. `rows` is the most to show of each table, and 0 shows all.
-    `plot` names a file for a chart of each row's prior and posterior density, or of the hypotheses' weights.
+    Parameters
+    ----------
+    model : Network, HypothesisSpace or path
+    variables : str or list of str, optional
+        Show only these.
+
+    Returns
+    -------
+    Description
+        To print. Its `to_dict()` is the command's JSON.
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> bn.show("asia", "lung").to_dict()["variables"]["lung"]["parents"]
+    ['smoke']
     """
-    if plot is not None:
-        check_picture(plot)
-    loaded = as_model(model)
-    with concerning(file_of(model), QueryError):
-        described = Description.of(loaded, as_list(variables), interval, rows)
+    check_level(interval)
+    check_picture(plot)
+    with opened(model) as loaded:
+        names = [find_variable(loaded.variables, text) for text in as_list(variables)]
+        described = Description(loaded, names, interval, rows)
         if plot is not None:
             prior_and_posterior(described, plot)
     return described

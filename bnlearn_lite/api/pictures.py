@@ -1,66 +1,117 @@
 """Drawing a model, and writing its page."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from ..classifiers.metrics import measure
-from ..data.reading import Reading, ReadingOptions
-from ..errors import DataError, LimitError, NetworkError, OptionError, QueryError, concerning, import_extra, log
+from ..data.reading import Reading
+from ..errors import BnlearnError, DataError, OptionError, import_extra, log
 from ..files import PathLike, check_writable, replacing
 from ..inference.evidence import read_evidence
+from ..inference.marginals import marginals
+from ..inference.portable import portable_plans, why_static
+from ..learning.ranking import Ranking
 from ..model.network import Network, find_variable
-from ..model.space import Model
+from ..model.record import Scoring
+from ..model.space import Model, networks_of
 from ..reporting.charts import check_picture
-from ..reporting.drawing import KINDS, Picture, drawn_network, picture
+from ..reporting.drawing import ENDINGS, Picture, drawn_network, picture, shown_variables
 from ..reporting.markup import Html, tag
 from ..reporting.page import page
 from ..reporting.page_tables import performance, score_by_variable
-from ..scoring.ranking import Ranking
-from ..scoring.scores import choose_scoring
 from ..sources import open_source
-from .ask import Given, findings
-from .inputs import Data, as_model, file_of, reading_of
+from .inputs import Data, file_of, opened, reading_of
+from .keywords import with_options
+from .querying import Given, evidence_of
+
+MOST_UNASKED = 100  # variables in a model that a notebook draws by itself
 
 
+@with_options
 def plot(
     model: Model | PathLike, given: Given = None, *, around: str | None = None, output: PathLike | None = None
 ) -> Picture:
-    """The graph, with bars for each variable's posterior given the evidence. A notebook shows the result.
+    """Draw the graph, with bars for each variable's posterior given the evidence. This needs the extra `plot`.
 
-    `around` draws just that variable's Markov blanket. `output` is a `.svg`, `.png`, `.pdf` or `.dot` file.
+    Parameters
+    ----------
+    model : Network, HypothesisSpace or path
+    given : dict, optional
+        Evidence, as for `query`.
+
+    Returns
+    -------
+    Picture
+        A notebook shows it.
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> picture = bn.plot("asia", {"xray": "yes"}, output="asia.svg")
+    >>> "<svg" in open("asia.svg", encoding="utf-8").read()
+    True
     """
     import_extra("pygraphviz", "plot")
-    kind = "" if output is None else check_picture(output, KINDS, "pygraphviz")
-    loaded = as_model(model)
-    with concerning(file_of(model), (NetworkError, QueryError, LimitError)):
-        evidence = read_evidence(loaded.variables, findings(loaded, given))
-        drawn = picture(loaded, evidence, None if around is None else find_variable(loaded.variables, around))
+    ending = check_picture(output, ENDINGS, "pygraphviz")
+    with opened(model) as loaded:
+        evidence = evidence_of(loaded, given)
+        centre = None if around is None else find_variable(loaded.variables, around)
+        names = shown_variables(loaded, centre)
+        bars = marginals(loaded, evidence, names) if evidence.findings or _has_tables(loaded) else {}
+        drawn = picture(loaded, bars, evidence.findings, centre)
     if output is not None:
         with replacing(output) as stream:
-            stream.write(drawn.render(kind))
+            stream.write(drawn.render(ending))
     return drawn
 
 
-def report(model: Model | PathLike, data: Data = None, *, output: PathLike, **reading: Unpack[ReadingOptions]) -> None:
-    """Write one `.html` page that works offline, on which a click sets evidence.
+def notebook_view(model: Model) -> dict[str, str]:
+    """Empty, which leaves the model's text, where it is large or cannot be drawn."""
+    with suppress(BnlearnError):
+        if len(model.variables) <= MOST_UNASKED:
+            return {"image/svg+xml": plot(model)._repr_svg_()}
+    return {}
 
-    With data, the page adds the score by variable and, for a classifier, how well it does.
+
+def _has_tables(model: Model) -> bool:
+    return len(networks_of(model)[0].tables) == len(model.variables)
+
+
+@with_options
+def report(model: Model | PathLike, data: Data = None, *, output: PathLike, **options: Any) -> None:
+    """Write one page that works offline, on which a click sets evidence.
+
+    Parameters
+    ----------
+    model : Network, HypothesisSpace or path
+    data : path, list of paths or frame, optional
+        With data, the page adds the score by variable and, for a classifier, how well it does.
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> bn.report("asia", "asia", output="asia.html")
+    >>> "Score by variable" in open("asia.html", encoding="utf-8").read()
+    True
     """
     if Path(output).suffix.lower() not in (".html", ".htm"):
         raise OptionError(f"{output}: a report's name must end in .html.")
     check_writable(output)
-    if data is None and reading_of(reading) != Reading():
-        raise OptionError("The options for reading data would be ignored, since there is no DATA.")
-    loaded = as_model(model)
-    with concerning(file_of(model), (NetworkError, QueryError, LimitError)):
-        on_data = {} if data is None else _on_data(loaded, data, reading)
-        text = page(loaded, loaded.name or Path(file_of(model) or output).stem, on_data)
+    if data is None and reading_of(options) != Reading():
+        raise OptionError("The options for reading data would be ignored, since there are no data.")
+    with opened(model) as loaded:
+        on_data = {} if data is None else _on_data(loaded, data, options)
+        bars = marginals(loaded, read_evidence(loaded, {}), loaded.variables) if _has_tables(loaded) else {}
+        title = loaded.name or Path(file_of(model) or output).stem
+        text = page(loaded, title, bars, why_static(loaded) or portable_plans(loaded), on_data)
     with replacing(output) as stream:
         stream.write(text.encode())
 
 
-def _on_data(model: Model, data: Data, options: ReadingOptions) -> dict[str, Html]:
+def _on_data(model: Model, data: Data, options: Mapping[str, Any]) -> dict[str, Html]:
     reading, sections = reading_of(options, model), {}
     if options.get("missing") is None and reading.missing in ("available", "em"):
         reading = replace(reading, missing=None)  # these suit a fit, and a score needs complete rows
@@ -72,7 +123,10 @@ def _on_data(model: Model, data: Data, options: ReadingOptions) -> dict[str, Htm
             sections["How well it does"] = performance(measure(model, source, target), name, target)
         try:
             whose = "this graph" if isinstance(model, Network) else f"the graph of {model.best('map').name}"
-            score = score_by_variable(Ranking.of(graphs, {}, source, choose_scoring()), name, whose)
+            scored = Ranking.of(graphs, {}, source, Scoring("mdl"))
+            own, (bits, apart) = scored.members[0], scored.bits_by_variable
+            parts = scored.terms.data_bits[own], scored.terms.model_bits[own], apart - bits
+            score = score_by_variable(list(scored.statistics.variables), *parts, scored.statistics.tally, name, whose)
         except DataError as error:
             # Rows that lack columns or cells still test a classifier, and a hidden variable never has a column.
             if not (target or (em and em.hidden)):

@@ -1,24 +1,23 @@
 """Jobs whose result is rows: classifying and sampling."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..data.reading import ReadingOptions
 from ..data.rows import Rows
-from ..data.tally import Tally
-from ..errors import NetworkError, OptionError, QueryError, check_whole, concerning
+from ..errors import OptionError, import_extra
 from ..files import PathLike
 from ..inference.prediction import Costs, Predictor, report_predictions
-from ..inference.sampling import Sampler
-from ..model.network import find_variable
-from ..model.space import Model, predictors
+from ..inference.prepared import prepare
+from ..inference.sampling import draw_rows
+from ..model.space import Model
 from ..parallel import ordered_map
 from ..progress import progress
 from ..sources import is_dask_frame, open_source
 from .classification import Classification
-from .inputs import Data, as_list, as_model, as_settings, file_of, reading_of
+from .inputs import Data, as_list, as_settings, opened, reading_of, target_of
+from .keywords import with_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,42 +26,51 @@ if TYPE_CHECKING:
 SAMPLE_CELLS = 1 << 21
 
 
+@with_options
 def classify(
     model: Model | PathLike,
     data: Data,
     target: str | None = None,
     *,
-    keep: str | Iterable[str] | None = None,
     rule: str = "bayes",
-    costs: Mapping[str, Mapping[str, float]] | PathLike | None = None,
     output: PathLike | None = None,
     raw: bool = False,
-    **reading: Unpack[ReadingOptions],
+    **options: Any,
 ) -> Any:
     """For each row, the target's most probable state and its posterior, given whichever cells the row has.
 
-    Returns a DataFrame (a Dask one for a Dask one) of the kept columns, `prediction` and `P(state)`. With `output`
-    the rows stream to that file instead, `-` being standard output, and the result is None.
-    """
-    from ..sources.writers import check_table_destination, write_table
+    Parameters
+    ----------
+    model : Network, HypothesisSpace or path
+    data : path, list of paths or frame
+        A CSV, Parquet or Excel file, a folder, a glob, the name of a bundled example, or a DataFrame.
 
-    loaded, kept = as_model(model), as_list(keep)
-    if reading.get("weights") or reading.get("missing"):
+    Returns
+    -------
+    DataFrame or None
+        The kept columns, `prediction` and `P(state)` for each state; a Dask frame for a Dask frame. None with `output`.
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> list(bn.classify(bn.train("parcels", "Late"), "parcels", keep="Route"))
+    ['Route', 'prediction', 'P(no)', 'P(yes)']
+    """
+    from ..sources.writers import check_table_destination
+
+    if options.get("weights") or options.get("missing"):
         raise OptionError("classify answers every row and sums blanks out, so takes no weights and no missing rule.")
-    if target is None and loaded.fitted:
-        target = loaded.fitted.target
-    with concerning(file_of(model), (NetworkError, QueryError)):
-        if target is None:
-            raise QueryError("This model is no classifier, so give --target.")
-        variable = loaded.variables[find_variable(loaded.variables, target)]
-        predictors(loaded, rule)
-    table = None if costs is None else Costs.of(variable, as_settings(costs, "costs"))
-    job = Classification.of(Predictor(loaded, variable, reading_of(reading, loaded), rule, table), kept)
+    with opened(model) as loaded:
+        variable, prepared = target_of(loaded, target), prepare(loaded, rule)
+    costs = None if options.get("costs") is None else Costs.of(variable, as_settings(options["costs"], "costs"))
+    predictor = Predictor(prepared, variable, reading_of(options, loaded), costs)
+    job = Classification.of(predictor, as_list(options.get("keep")))
     on_workers = is_dask_frame(data) or job.predictor.reading.scheduler is not None
     if is_dask_frame(data) and output is None:
-        if reading.get("scheduler"):
+        if options.get("scheduler"):
             raise OptionError("A Dask result is lazy: compute it with a client of your own, or give an output folder.")
-        return data.map_partitions(job.partition, meta=job.partition(data._meta))
+        empty = import_extra("dask.dataframe.utils", "dask").make_meta(data)
+        return data.map_partitions(job.partition, meta=job.partition(empty))
     if on_workers and output in (None, "-"):
         raise OptionError("On a cluster the workers write the answers: name a folder with -o.")
     if output is not None and not on_workers:
@@ -70,15 +78,12 @@ def classify(
     with open_source(data, job.predictor.reading) as source:
         if output is None:
             return job.frame(source, data)
-        tallies: list[Tally] = []
-        if on_workers:
-            tallies.append(job.write_parts(source, output, raw))
-        else:
-            write_table(job.batches(source, tallies), output, raw)
-    report_predictions(tallies[0], source.name)
+        tally = job.write_parts(source, output, raw) if on_workers else job.write(source, output, raw)
+    report_predictions(tally, source.name)
     return None
 
 
+@with_options
 def sample(
     model: Model | PathLike,
     n: int,
@@ -89,24 +94,36 @@ def sample(
     raw: bool = False,
     jobs: int | None = None,
 ) -> "pd.DataFrame | None":
-    """`n` simulated rows, the same for the same seed. With `output` they stream to that file instead."""
+    """Simulate rows from a model.
+
+    Parameters
+    ----------
+    model : Network, HypothesisSpace or path
+
+    Returns
+    -------
+    DataFrame or None
+        A categorical column for each discrete variable. None with `output`.
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> bn.sample("asia", 100, seed=0).shape
+    (100, 8)
+    """
     import pyarrow as pa
 
     from ..sources.writers import check_table_destination, write_table
 
-    check_whole("rows", n, 0)
-    if seed is not None:
-        check_whole("seed", seed, 0)
     if output is not None:
         check_table_destination(output, raw)
-    loaded = as_model(model)
-    with concerning(file_of(model), NetworkError):
-        sampler = Sampler(loaded, rule)
+    with opened(model) as loaded:
+        prepared = prepare(loaded, rule)
     entropy, step = np.random.SeedSequence(seed).entropy, max(4096, min(1 << 16, SAMPLE_CELLS // len(loaded.variables)))
 
     def block(start: int) -> pa.RecordBatch:
         rng = np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(start,)))
-        return _as_arrow(sampler.draw(min(step, n - start), rng))
+        return _as_arrow(draw_rows(prepared, min(step, n - start), rng))
 
     def blocks() -> Iterator[pa.RecordBatch]:
         with progress("Sampling", n) as advance:
@@ -126,7 +143,7 @@ def _as_arrow(rows: Rows) -> "pa.RecordBatch":
     return pa.record_batch(
         {
             name: rows.numbers[name]
-            if variable.gaussian
+            if variable.numeric
             else pa.DictionaryArray.from_arrays(rows[name], variable.states)
             for name, variable in rows.variables.items()
         }

@@ -1,88 +1,64 @@
 """Finding a graph, and comparing two."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Unpack
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from ..data.reading import ReadingOptions
 from ..errors import OptionError, listing, log, quoted
 from ..files import PathLike
+from ..learning.scores import choose_scoring
 from ..model.network import Network
-from ..scoring.scores import choose_scoring
+from ..options.groups import ScoreOptions, SearchOptions
+from ..reporting.charts import check_picture, edge_strengths
 from ..sources import open_source
 from ..structure.equivalence import differences
 from ..structure.knowledge import Edge, Knowledge
-from ..structure.searching import Effort, search_network
-from .inputs import (
-    BetaPriors,
-    Cuts,
-    Data,
-    as_list,
-    as_network,
-    column_choice,
-    estimator_of,
-    file_of,
-    reading_of,
-    saved,
-    size_check,
-)
+from ..structure.searching import search_network
+from .inputs import Data, as_list, as_network, column_choice, estimator_of, file_of, reading_of, saved, size_check
+from .keywords import with_options
 
 
+@with_options
 def search(
-    data: Data,
-    score: str = "mdl",
-    *,
-    exact: bool = False,
-    seed: int = 0,
-    seconds: float | None = None,
-    bootstrap: int = 0,
-    require: Iterable[Sequence[str]] | None = None,
-    forbid: Iterable[Sequence[str]] | None = None,
-    tiers: Iterable[str | Iterable[str]] | None = None,
-    max_parents: int | None = None,
-    start: Network | PathLike | None = None,
-    structure_bits: bool = False,
-    numeric: str = "bins",
-    columns: str | Iterable[str] | None = None,
-    exclude: str | Iterable[str] | None = None,
-    cuts: Cuts | None = None,
-    method: str | None = None,
-    alpha: float | None = None,
-    ess: float | None = None,
-    beta: BetaPriors | None = None,
-    prior: Mapping[str, Any] | PathLike | None = None,
-    unbiased: bool = False,
-    plot: PathLike | None = None,
-    output: PathLike | None = None,
-    **reading: Unpack[ReadingOptions],
+    data: Data, score: str = "mdl", *, plot: PathLike | None = None, output: PathLike | None = None, **options: Any
 ) -> Network:
     """Find the graph that describes the data in the fewest bits, and fit it. An edge is no proof of cause.
 
-    `require` and `forbid` list (parent, child) pairs, and no edge points to an earlier one of the `tiers`. The
-    result's `fitted.search` holds the bits, the edges of unknown direction and the bootstrap's strengths.
+    Parameters
+    ----------
+    data : path, list of paths or frame
+        A CSV, Parquet or Excel file, a folder, a glob, the name of a bundled example, or a DataFrame.
 
-    >>> found = search("asia", require=[("smoke", "lung")])
+    Returns
+    -------
+    Network
+        Its `fitted.search` holds the bits, the edges of unknown direction and the bootstrap's strengths.
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> found = bn.search("asia", require=[("smoke", "lung")])
     >>> found.fitted.search.bits < found.fitted.search.empty_bits
     True
     """
-    scoring = choose_scoring(score, None if method == "bdeu" and score != "bdeu" else ess, structure_bits)
-    estimator = estimator_of(method, beta, prior, alpha=alpha, ess=ess if method == "bdeu" else None, unbiased=unbiased)
-    effort = Effort(bool(exact), 0 if seed is None else seed, seconds, 0 if bootstrap is None else bootstrap)
-    if isinstance(tiers, str):
+    ess, by_bdeu = options.get("ess"), options.get("method") == "bdeu"  # it serves the score, the tables or both
+    scoring = choose_scoring(ScoreOptions.of(options, score=score, ess=None if by_bdeu and score != "bdeu" else ess))
+    estimator, effort = estimator_of(options | {"ess": ess if by_bdeu else None}), SearchOptions.of(options)
+    if isinstance(tiers := options.get("tiers"), str):
         raise OptionError(f"tiers is a list of lists of variables, such as [['Age'], ['Income']], not {quoted(tiers)}.")
     knowledge = Knowledge(
-        *(_edges(require, "require"), _edges(forbid, "forbid"), [as_list(tier) for tier in tiers or ()]),
-        *(max_parents, None if start is None else as_network(start)),
+        require=_edges(options.get("require"), "require"),
+        forbid=_edges(options.get("forbid"), "forbid"),
+        tiers=[as_list(tier) for tier in tiers or ()],
+        max_parents=options.get("max_parents"),
+        start=None if options.get("start") is None else as_network(options["start"]),
     )
-    choice, check, options = column_choice(numeric, columns, exclude, cuts), size_check(output), reading_of(reading)
-    if options.scheduler is not None:
+    choice, check = column_choice(options), size_check(output)
+    if options.get("scheduler") is not None:
         raise OptionError("search holds its rows in memory on one machine, so it takes no scheduler.")
-    if plot is not None:
-        if not bootstrap:
-            raise OptionError("--plot draws the strengths of the edges, so it needs --bootstrap N.")
-        from ..reporting.charts import check_picture, edge_strengths
-
-        check_picture(plot)
-    with open_source(data, options, repeatable=True) as source:
+    if plot is not None and not effort.bootstrap:
+        raise OptionError("--plot draws the strengths of the edges, so it needs --bootstrap N.")
+    check_picture(plot)
+    with open_source(data, reading_of(options), repeatable=True) as source:
         found = saved(search_network(source, choice, scoring, knowledge, effort, estimator, check), output)
     if plot is not None and found.fitted and found.fitted.search:
         if found.fitted.search.bootstrap:
@@ -95,10 +71,20 @@ def search(
 def diff(first: Network | PathLike, second: Network | PathLike) -> dict[str, Any]:
     """How the second graph differs from the first, up to equivalence.
 
-    Gives lists of `missing`, `extra` and `reversed` edges, and of those whose direction only the second graph fixes
-    (`directed`) or only the first (`undirected`). `distance` counts them all: the structural Hamming distance.
+    Parameters
+    ----------
+    first, second : Network or path
 
-    >>> diff(Network([("A", "B"), ("B", "C")]), Network([("B", "A")]))["missing"]
+    Returns
+    -------
+    dict
+        Lists of `missing`, `extra` and `reversed` edges, and of those whose direction only the second graph fixes
+        (`directed`) or only the first (`undirected`). `distance` counts them all: the structural Hamming distance.
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> bn.diff(bn.Network([("A", "B"), ("B", "C")]), bn.Network([("B", "A")]))["missing"]
     [('B', 'C')]
     """
     ours, theirs = as_network(first), as_network(second)

@@ -30,7 +30,7 @@ STEP_GAIN, CLEAR_GAIN = 0.0005, 0.002  # in mean loss: to change a setting, and 
 TRIALS_WORK = 2.5e7  # rows × features × classes, summed over the trials of tuned tables, which are the slow ones
 FINE_QUANTILES = 16
 
-Ladder = tuple[str, Sequence[Any]]  # a field of a recipe, and its values in order
+Grid = tuple[str, Sequence[Any]]  # a field of a recipe, and its values in order
 GAPS = "gaps", (False, True)
 CUTS = "quantiles", (None, 5, 10)
 SMOOTHING = "smoothing", (0.125, 0.5, 2.0, 8.0, 32.0, 128.0)
@@ -95,12 +95,12 @@ class _Trials:
         of_truth = chances[test.codes[0], np.arange(len(test))]
         return (chances**2).sum(axis=0) - 2 * of_truth + 1 - 0.1 * np.log(np.maximum(of_truth, 1e-9))
 
-    def climb(self, recipe: Recipe, ladders: Sequence[Ladder], most: float = math.inf) -> Recipe:
-        """Move each field in turn along its ladder of values, either way, while that helps and effort lasts."""
+    def descend(self, recipe: Recipe, grids: Sequence[Grid], most: float = math.inf) -> Recipe:
+        """Move each field in turn along its grid of values, either way, while that helps and effort lasts."""
         most += self.effort
-        for field, ladder in ladders:
-            before, start = recipe, ladder.index(getattr(recipe, field))
-            for onward in (ladder[start + 1 :], ladder[:start][::-1]):
+        for field, grid in grids:
+            before, start = recipe, grid.index(getattr(recipe, field))
+            for onward in (grid[start + 1 :], grid[:start][::-1]):
                 for value in onward:
                     step = replace(recipe, **{field: value})
                     if self.effort >= most or self.loss(recipe) < STEP_GAIN:
@@ -123,8 +123,8 @@ class _Trials:
         return gain > math.sqrt(spread / cases_of(self.weights).sum()) / 2
 
 
-def _at_most(limit: int, ladder: Ladder) -> int:
-    return max(value for value in ladder[1] if value <= limit)
+def _at_most(limit: int, grid: Grid) -> int:
+    return max(value for value in grid[1] if value <= limit)
 
 
 def choose(
@@ -142,20 +142,17 @@ def choose(
     if not trials.folds:
         return plain
     first = trials.folds[0][0]
-    gaussian, gapped = (
-        bool(rows.numbers) and not first.cut,
-        missing is None and bool(rows.tally.missing.keys() - {first.target.name}),
-    )
+    gaussian = bool(rows.numbers) and not first.cut
+    gapped = missing is None and bool(rows.tally.missing.keys() - {first.target.name})
     fewer = ("features", sorted({math.ceil(features / 2**halvings) for halvings in range(10)}, reverse=True))
     depth = ("depth", (0, 1) if gaussian else (0, 1, 2, 3, 4))
-    smoothing = [SMOOTHING] * (first.estimator is None)
+    smoothing = [SMOOTHING] if first.estimator is None else []
 
     # Counting with a state for missing cells would make a class of the rows that have none.
-    gaps = [GAPS] * (gapped and first.target.name not in rows.tally.missing)
-    cuts = [CUTS] * (bool(rows.numbers) and first.cut)
-    best = trials.climb(
-        plain, [*gaps, *cuts, *[fewer] * (features > MOST_LINKED), depth, *smoothing, *cuts, fewer, depth, *smoothing]
-    )
+    gaps = [GAPS] if gapped and first.target.name not in rows.tally.missing else []
+    cuts = [CUTS] if rows.numbers and first.cut else []
+    narrowing = [fewer] if features > MOST_LINKED else []
+    best = trials.descend(plain, [*gaps, *cuts, *narrowing, depth, *smoothing, *cuts, fewer, depth, *smoothing])
     if 1 < best.features <= MOST_AVERAGED and missing != "em":
         aode = replace(best, depth=0, averaged=True)
         best = aode if trials.beats(aode, best, STEP_GAIN) else best
@@ -164,14 +161,16 @@ def choose(
 
     features = max(best.features, _at_most(MOST_LINKED, fewer))
     fine = replace(plain, features=features, quantiles=FINE_QUANTILES, gaps=plain.gaps or gapped, smoothing=0.5)
-    gaps = [GAPS] * gapped
-    blur = [BLUR] * any(map(ordered_states, list(first.view(FINE_QUANTILES, False, features).variables.values())[1:]))
-    mixed = trials.climb(replace(fine, tables="mixed"), [*gaps, MEMBERS, fewer, *blur, *smoothing, MEMBERS])
+    gaps = [GAPS] if gapped else []
+    _, *finely_cut = first.view(FINE_QUANTILES, False, features).variables.values()
+    blur = [BLUR] if any(map(ordered_states, finely_cut)) else []
+    mixed = trials.descend(replace(fine, tables="mixed"), [*gaps, MEMBERS, fewer, *blur, *smoothing, MEMBERS])
     # A feature that tells nothing alone may still tell with another, so tuning starts with some to spare.
     features = max(best.features, mixed.features, _at_most(SPARE_FEATURES, fewer))
-    tuned = trials.climb(
+    narrowing = [fewer] if features < plain.features else []
+    tuned = trials.descend(
         replace(fine, tables="tuned", features=features),
-        [*[fewer] * (features < plain.features), depth, TRUST, PENALTY, fewer, depth, TRUST, PENALTY],
+        [*narrowing, depth, TRUST, PENALTY, fewer, depth, TRUST, PENALTY],
         most=max(4, TRIALS_WORK / sum(len(fold.rows) * features * first.target.size for fold, _ in trials.folds)),
     )
     rival = min(tuned, mixed, key=trials.loss)

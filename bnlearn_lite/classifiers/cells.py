@@ -1,4 +1,4 @@
-"""Rows as a sparse matrix of the table cells that they fall in, so that counting and scoring are both products."""
+"""Rows as a sparse matrix of the table cells that they fall in, which makes an optimiser's steps products."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from ..data.encoding import parse_number
+from ..data.cells import parse_number
 from ..data.groups import flat_index
 from ..data.rows import Rows
 from ..data.statistics import Family

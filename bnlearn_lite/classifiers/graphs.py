@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from ..data.groups import Groups
 from ..data.statistics import Family, Statistics
 from ..data.variables import Variable
+from ..model.kinds import kind_of
 from ..model.network import Network
 from ..model.space import Hypothesis, HypothesisSpace, Model
 
@@ -30,13 +30,13 @@ def averaged(networks: Mapping[str, Network], weights: Sequence[float] | None = 
 def one_dependence(features: Sequence[Variable]) -> dict[str, Parents]:
     """AODE's members: each feature as the parent of all the others that it can be a parent of."""
     return {
-        hub.name: {f.name: (hub.name,) for f in features if f is not hub and (f.gaussian or not hub.gaussian)}
+        hub.name: {f.name: (hub.name,) for f in features if f is not hub and kind_of(f).accepts(hub)}
         for hub in features
     }
 
 
 def pair_families(target: str, features: Sequence[Variable]) -> list[Family]:
-    return [(target, a.name, b.name) for a, b in combinations(sorted(features, key=lambda f: f.gaussian), 2)]
+    return [(target, a.name, b.name) for a, b in combinations(sorted(features, key=lambda f: f.numeric), 2)]
 
 
 def dependence(statistics: Statistics, features: Sequence[str], corrected: bool = False) -> np.ndarray:
@@ -44,38 +44,9 @@ def dependence(statistics: Statistics, features: Sequence[str], corrected: bool 
     position = {name: at for at, name in enumerate(features)}
     matrix = np.zeros((len(features), len(features)))
     for family in statistics.families:
-        if statistics.variables[family[-1]].gaussian:
-            value = _gaussian_information(statistics.sparse(family))
-        else:
-            value = information(statistics.dense(family).reshape(statistics.sizes(family)), corrected)
+        value = kind_of(statistics.variables[family[-1]]).information(statistics, family, corrected)
         matrix[position[family[1]], position[family[2]]] = value
     return matrix + matrix.T
-
-
-def information(counts: np.ndarray, corrected: bool) -> float:
-    """Between the last two of three axes, given the first. `corrected` takes off what chance alone would give."""
-    first, second = counts.sum(axis=2), counts.sum(axis=1)
-    given = first.sum(axis=1)
-    parts = [part[part > 0] for part in (counts, given, first, second)]
-    terms = np.array([(part * np.log(part)).sum() - corrected * len(part) / 2 for part in parts])
-    return float(terms @ [1, 1, -1, -1] / (given.sum() or 1))
-
-
-def _gaussian_information(groups: Groups) -> float:
-    """Half the log of the share of the last variable's variance, within a class, that the other leaves."""
-    if not len(groups.weights):
-        return 0.0
-    classes = Groups(groups.configurations[:1], groups.weights, groups.means, groups.scatter).collapsed()
-    assert groups.scatter is not None and classes.scatter is not None
-    before = (classes.scatter[-1, -1] / classes.weights)[
-        np.searchsorted(classes.configurations[0], groups.configurations[0])
-    ]
-    left = groups.scatter[-1, -1]
-    if len(groups.means) == 2:
-        left = left - groups.scatter[0, 1] ** 2 / np.where(groups.scatter[0, 0] > 0, groups.scatter[0, 0], np.inf)
-    # One more row of the class's own spread keeps a group of one row from seeming perfectly explained.
-    share = (np.maximum(left, 0) / np.where(before > 0, before, 1) + 1) / (groups.weights + 1)
-    return float(-np.log(np.where(before > 0, share, 1)) @ groups.weights / groups.weights.sum() / 2)
 
 
 def grow(features: Sequence[Variable], gains: np.ndarray, depth: int = 1, most_cells: float = np.inf) -> Parents:
@@ -85,12 +56,12 @@ def grow(features: Sequence[Variable], gains: np.ndarray, depth: int = 1, most_c
     any product of tables over these families can be written as a network. `most_cells` bounds a table, per class.
     """
     sizes = np.array([feature.size or 1 for feature in features], float)
-    gaussian = np.array([feature.gaussian for feature in features])
+    numeric = np.array([feature.numeric for feature in features])
     waiting, best = np.ones(len(features), bool), np.full(len(features), -np.inf)
     offers, parents = np.full((len(features), depth), -1), {}
     while waiting.any():
-        # The discrete features go first, since they can have no Gaussian parent.
-        ready = np.flatnonzero(waiting & ~gaussian if (waiting & ~gaussian).any() else waiting)
+        # The discrete features go first, since they can have no numeric parent.
+        ready = np.flatnonzero(waiting & ~numeric if (waiting & ~numeric).any() else waiting)
         new = int(ready[np.argmax(best[ready])])
         waiting[new], taken = False, offers[new][offers[new] >= 0]
         parents[features[new].name] = tuple(features[at].name for at in taken)

@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..data.batch import Batch
-from ..data.encoding import UNKNOWN, find_state, weighted_rows, why_unmatched
+from ..data.cells import AMBIGUOUS, UNKNOWN, CellReader
+from ..data.encoding import weighted_rows
 from ..data.labels import tidy
 from ..data.tally import Tally
+from ..data.variables import Variable
 from ..errors import DataError, OptionError, counted, listing, log, quoted
 from ..inference.prediction import Predictor
+from ..inference.prepared import prepare
+from ..model.kinds import other_kinds
 from ..model.network import find_variable
 from ..model.space import Model
 from ..sources.base import Source
@@ -104,15 +108,13 @@ def _ranked(scores: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.nda
 
 def _truth(batch: Batch, predictor: Predictor) -> tuple[list[str], np.ndarray]:
     """The model's classes, then any others that the batch holds; and each row's place among them, or −1."""
-    target, reading = predictor.target, predictor.reading
+    target = predictor.target
     texts, cells = batch.columns[target.name].spellings()
+    reader = CellReader(target, predictor.reading, batch.notation_of(target.name))
     labels, found = {state: at for at, state in enumerate(target.states)}, []
     for text in texts:
-        state = find_state(target, text, bool(reading.exact_labels), batch.notation_of(target.name))
-        if state < UNKNOWN:
-            raise DataError(f"{batch.source}, column {quoted(target.name)}: {why_unmatched(target, text)}")
-        if (state == UNKNOWN or (target.cuts is not None and text not in labels)) and reading.is_missing(text):
-            state = -1
+        if (state := reader.code(text)) == AMBIGUOUS:
+            raise DataError(f"{batch.source}, column {quoted(target.name)}: {reader.why_unmatched(text)}")
         found.append(labels.setdefault(tidy(text), len(labels)) if state == UNKNOWN else state)
     truth = np.array([*found, -1])[cells]
     return list(labels), np.where(truth < 0, target.size - 1, truth) if target.has_missing_state else truth
@@ -147,12 +149,16 @@ def _batch_outcomes(batch: Batch, predictor: Predictor) -> Outcomes:
     )
 
 
+def check_target(variable: Variable) -> None:
+    if variable.numeric:
+        raise OptionError(f"{other_kinds([variable])}, and only a discrete target has an accuracy.")
+
+
 def outcomes(model: Model, source: Source, target: str) -> Outcomes:
     """Classify every row whose target is known, in one pass."""
     variable = model.variables[find_variable(model.variables, target)]
-    if variable.gaussian:
-        raise OptionError(f"{quoted(variable.name)} is Gaussian, and only a discrete target has an accuracy.")
-    predictor = Predictor(model, variable, source.reading)
+    check_target(variable)
+    predictor = Predictor(prepare(model), variable, source.reading)
     request = predictor.request([name for name in (variable.name, source.reading.weights) if name])
     if variable.cuts is not None:
         request = replace(request, numeric=request.numeric - {variable.name})

@@ -10,10 +10,10 @@ from scipy import sparse
 from ..data.groups import members
 from ..data.rows import Rows
 from ..data.variables import Variable
-from ..inference.logspace import log_sum
+from ..model.kinds import DiscreteTable
+from ..model.network import Network
 from ..model.record import Fitted
 from ..model.space import Model, normalised
-from ..model.tables import Table
 from .cells import indicators, ordered_states
 from .graphs import augmented, averaged
 
@@ -33,16 +33,24 @@ class Mixture:
         star, ends = augmented(self.variables, {}), np.cumsum([feature.size for feature in features])
         for at, mass in enumerate(self.masses.T):
             parts = zip(features, np.split(self.values[:, :, at], ends[:-1], axis=1), strict=True)
-            tables = {feature.name: Table((target.name,), part.copy()) for feature, part in parts}
-            tables[target.name] = Table((), mass[None] / mass.sum())
+            tables = {feature.name: DiscreteTable((target.name,), part.copy()) for feature, part in parts}
+            tables[target.name] = DiscreteTable((), mass[None] / mass.sum())
             networks[f"cluster {at + 1}"] = star.replaced(cpts=tables, fitted=record)
         return averaged(networks, self.masses.sum(axis=0).tolist())
 
-    def chances(self, rows: Rows) -> np.ndarray:
-        """EM's likelihoods on other rows. They are the model's posterior, without the cost of building it."""
-        marks, _ = indicators(rows, [(feature.name,) for feature in self.variables[1:]])
-        joints = (marks @ np.log(values) + np.log(mass) for values, mass in zip(self.values, self.masses, strict=True))
-        return np.exp(normalised(np.array([log_sum(joint.T) for joint in joints])))
+    def network(self) -> Network:
+        """The same distribution as one network with a hidden cluster, which is far quicker to build for a trial."""
+        (target, *features), (classes, size) = self.variables, self.masses.shape
+        cluster = max((variable.name for variable in self.variables), key=len) + " cluster"
+        shares, ends = self.masses.sum(axis=1), np.cumsum([feature.size for feature in features])
+        tables = {
+            target.name: DiscreteTable((), shares[None]),
+            cluster: DiscreteTable((target.name,), self.masses / shares[:, None]),
+        }
+        for feature, part in zip(features, np.split(self.values, ends[:-1], axis=1), strict=True):
+            tables[feature.name] = DiscreteTable((target.name, cluster), part.mT.reshape(classes * size, -1))
+        edges = [(parent, name) for name, table in tables.items() for parent in table.parents]
+        return Network(edges, {variable.name: variable for variable in self.variables} | {cluster: range(size)}, tables)
 
 
 def fit_mixture(rows: Rows, size: int, blur: float, strength: float, seed: int) -> Mixture:

@@ -7,17 +7,18 @@ from functools import cache
 import numpy as np
 
 from ..data.rows import Rows, code_type
-from ..data.statistics import count
 from ..data.variables import Variable, binned_variable
 from ..errors import counted
-from ..inference.posterior import posterior
+from ..inference.prepared import prepare
+from ..learning.counting import count, family_cells
 from ..learning.cuts import Sketches
 from ..learning.estimators import Estimator
-from ..learning.fitting import family_cells, with_tables
+from ..learning.fitting import with_tables
+from ..model.kinds import DiscreteTable
 from ..model.record import Fitted
 from ..model.space import Model
-from .graphs import Parents, augmented, averaged, dependence, grow, information, one_dependence, pair_families
-from .mixture import Mixture, fit_mixture
+from .graphs import Parents, augmented, averaged, dependence, grow, one_dependence, pair_families
+from .mixture import fit_mixture
 from .tuning import tuned_tables
 
 MOST_CELLS = 600_000  # in all of a model's tables, unless naive Bayes alone needs more
@@ -57,7 +58,8 @@ class Recipe:
             words[0] += f" on the {self.features:,} most informative of {counted(features, 'column')}"
         if numeric:
             words.append(f"up to {self.intervals} quantile bins" if self.quantiles else "MDL cuts")
-        words += ["a state for missing cells"] * self.gaps
+        if self.gaps:
+            words.append("a state for missing cells")
         if self.tables == "tuned":
             words.append("tables tuned for conditional likelihood, which keep no counts")
         elif self.tables == "mixed":
@@ -71,15 +73,15 @@ class Recipe:
 
 
 def encoded(rows: Rows, variables: Sequence[Variable]) -> Rows:
-    """The rows under some of their variables, which may have gained cuts or a state for missing cells."""
+    """The rows under some of their variables, which may have gained cuts or a missing state; and hidden ones."""
     codes = np.empty((len(variables), len(rows)), code_type(variables))
     for line, variable in zip(codes, variables, strict=True):
-        line[:] = rows[variable.name]
+        line[:] = rows[variable.name] if variable.name in rows.variables else -1
         gaps = line < 0
         if variable.name in rows.numbers and variable.cuts is not None:
             line[:] = np.searchsorted(variable.cuts, rows.numbers[variable.name], "right")
         line[gaps] = variable.size - 1 if variable.has_missing_state else -1
-    numbers = {variable.name: rows.numbers[variable.name] for variable in variables if variable.gaussian}
+    numbers = {variable.name: rows.numbers[variable.name] for variable in variables if variable.numeric}
     return replace(rows, variables={variable.name: variable for variable in variables}, codes=codes, numbers=numbers)
 
 
@@ -99,16 +101,16 @@ class Builder:
         variables = [self.target]
         for name, variable in self.rows.variables.items():
             if name in kept and variable is not self.target:
-                if variable.gaussian and (self.cut or features is None):
+                if variable.numeric and (self.cut or features is None):
                     variable = binned_variable(name, self.sketches[name].cuts(quantiles))
-                blank = gaps and not variable.gaussian and name in self.rows.tally.missing
+                blank = gaps and not variable.numeric and name in self.rows.tally.missing
                 variables.append(variable.with_missing_state() if blank else variable)
         return encoded(self.rows, variables)
 
     def _ranking(self) -> list[str]:
         rows = self._view(5, True, None)
         pairs = count(rows, [(self.target.name, name) for name in list(rows.variables)[1:]])
-        worth = {family[-1]: information(pairs.dense(family)[None], corrected=True) for family in pairs.families}
+        worth = {family[-1]: DiscreteTable.information(pairs, family, corrected=True) for family in pairs.families}
         return sorted(list(rows.variables)[1:], key=lambda name: -round(worth[name], 12))
 
     def _gains(self, quantiles: int | None, gaps: bool, features: int) -> np.ndarray:
@@ -152,23 +154,19 @@ class Builder:
             priors={v.name: self.estimator.priors[v.name] for v in variables if v.name in self.estimator.priors},
         )
 
-    def _mixture(self, recipe: Recipe) -> Mixture:
-        rows = self.view(recipe.intervals, recipe.gaps, recipe.features)
-        return fit_mixture(rows, recipe.members, recipe.blur, recipe.smoothing, self.seed)
-
     def chances(self, recipe: Recipe, test: Rows) -> np.ndarray:
         """Each class's probability in each of other rows."""
-        rows = encoded(test, list(self.view(recipe.intervals, recipe.gaps, recipe.features).variables.values()))
+        model = self.model(recipe)
+        rows = encoded(test, list(model.variables.values()))
         rows.codes[0] = -1
-        if recipe.tables == "mixed":
-            return self._mixture(recipe).chances(rows)
-        return np.nan_to_num(posterior(self.model(recipe), rows, (self.target.name,)).values)
+        return np.nan_to_num(prepare(model).posterior(rows, (self.target.name,)).values)
 
     def model(self, recipe: Recipe, record: Fitted | None = None) -> Model:
         """With a record, it is the model to keep, and no mere trial."""
-        if recipe.tables == "mixed":
-            return self._mixture(recipe).model(record)
         rows, graphs = self.graphs(recipe)
+        if recipe.tables == "mixed":
+            mixture = fit_mixture(rows, recipe.members, recipe.blur, recipe.smoothing, self.seed)
+            return mixture.network() if record is None else mixture.model(record)
         variables = list(rows.variables.values())
         networks = [augmented(variables, parents) for parents in graphs.values()]
         if recipe.tables == "tuned":

@@ -2,26 +2,26 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from .. import limits
 from ..data.encoding import Encoder
 from ..data.statistics import Family
-from ..data.variables import Variable
-from ..em import EmOptions
-from ..errors import LimitError, OptionError, check_choice, quoted
-from ..learning.columns import ColumnChoice, choose_variables
+from ..data.variables import Variable, binned_variable
+from ..errors import LimitError, OptionError, quoted
+from ..learning.columns import choose_variables
+from ..learning.counting import SizeCheck, check_table_sizes, family_cells, gather, require_states
 from ..learning.cuts import bin_variables
 from ..learning.estimators import Estimator
-from ..learning.fitting import SizeCheck, check_table_sizes, family_cells, gather, make_record, require_states
+from ..learning.fitting import make_record
+from ..learning.updating import fit_networks
 from ..model.space import Model, networks_of
+from ..options.groups import ColumnOptions, EmOptions
 from ..progress import progress
 from ..sources.base import Source
-from ..updating.networks import fit_networks
 from .graphs import Parents, augmented, averaged, dependence, grow, one_dependence, pair_families
 
-KINDS = ("naive", "tan", "aode", "auto")
 MOST_FEATURES = {"tan": 1_000, "aode": 300}  # both count every pair
 MOST_AUTO_CLASSES = 1_000
 MOST_PAIR_CELLS = limits.CELLS // 4
@@ -31,31 +31,29 @@ MOST_PAIR_CELLS = limits.CELLS // 4
 class Training:
     """How to train. No `estimator` means Laplace's rule, or for `auto` a free choice."""
 
-    kind: str = "naive"
-    choice: ColumnChoice = field(default_factory=ColumnChoice)
-    estimator: Estimator | None = None
-    em: EmOptions = field(default_factory=EmOptions)
+    kind: str
+    choice: ColumnOptions
+    estimator: Estimator | None
+    em: EmOptions
     check: SizeCheck = check_table_sizes
     keep_counts: bool = False  # `auto` may choose only what updates exactly
+    keep_constant: bool = False  # a column that is constant so far may vary in later rows
 
     def __post_init__(self) -> None:
-        check_choice("kind", self.kind, KINDS)
         if self.estimator and self.estimator.unbiased and self.choice.numeric != "gaussian":
             raise OptionError("--unbiased would be ignored: it is for --numeric gaussian, under --method ml.")
 
 
 def train_classifier(source: Source, target: str, how: Training) -> Model:
-    if how.kind == "auto" and hasattr(source, "client"):
+    if how.kind == "auto" and getattr(source, "client", 0) != 0:
         raise OptionError("--kind auto chooses on one machine. Give it files or a pandas frame, without --scheduler.")
     if not target:
         raise OptionError("--target must name a column.")
-    return train_on(source, choose_variables(source, how.choice, target), how)
-
-
-def train_on(source: Source, variables: Sequence[Variable], how: Training) -> Model:
-    """With the columns already chosen: the target, then the features, of which the numeric ones are Gaussian."""
+    variables = choose_variables(source, how.choice, target, how.keep_constant)  # the target first
     if how.estimator:
-        how = replace(how, estimator=how.estimator.for_variables(_by_name(variables, how.choice.numeric == "bins")))
+        cut = how.choice.numeric == "bins"
+        named = {v.name: binned_variable(v.name, ()) if cut and v.numeric else v for v in variables}
+        how = replace(how, estimator=how.estimator.for_variables(named))
     if how.kind == "auto":
         return _automatic(source, variables, how)
     if len(variables) - 1 > MOST_FEATURES.get(how.kind, len(variables)):
@@ -74,10 +72,6 @@ def train_on(source: Source, variables: Sequence[Variable], how: Training) -> Mo
         require_states(statistics.variables, source.name)
         graphs = {"": grow(variables[1:], dependence(statistics, [feature.name for feature in variables[1:]]))}
     return _counted(source, variables, graphs, how)
-
-
-def _by_name(variables: Sequence[Variable], cut: bool) -> dict[str, Variable]:
-    return {variable.name: replace(variable, gaussian=variable.gaussian and not cut) for variable in variables}
 
 
 def _check_pairs(variables: Mapping[str, Variable], families: Sequence[Family]) -> None:
@@ -141,7 +135,7 @@ def _automatic(source: Source, variables: Sequence[Variable], how: Training) -> 
     if recipe.tables == "counted":
         source = copy.copy(source)
         source.reading = reading
-        kept = [rows.variables[v.name] if v.gaussian else v for v in variables if v.name in rows.variables]
+        kept = [rows.variables[v.name] if v.numeric else v for v in variables if v.name in rows.variables]
         return _counted(source, kept, graphs, replace(how, estimator=builder.estimator_for(recipe, kept)), chosen)
     sample.tally.report(sample.variables)
     tally = replace(sample.tally, used=float(rows.frequencies().sum()))

@@ -12,8 +12,9 @@ from scipy import sparse
 
 from ..data.rows import Rows
 from ..data.statistics import Family
+from ..learning.counting import count
 from ..learning.estimators import backoff_prior
-from ..model.tables import Table, estimate
+from ..model.kinds.discrete import DiscreteTable, estimate
 from .cells import indicators, ordered_states
 from .descent import dot, minimise
 from .graphs import Parents
@@ -24,7 +25,7 @@ STEP_WORK = 1e9  # multiplications in one optimisation, which bounds its steps
 Arrays = dict[Family, np.ndarray]  # the class is each one's first axis, and the family () is the class alone
 
 
-def tuned_tables(rows: Rows, parents: Parents, penalty: float, trust: float, final: bool) -> dict[str, Table]:
+def tuned_tables(rows: Rows, parents: Parents, penalty: float, trust: float, final: bool) -> dict[str, DiscreteTable]:
     """Maximise Σ log P(class | features) − `penalty`/2 · |change|². The target is the first variable.
 
     The change is from the counted tables, with their log odds multiplied by `trust`. Only `final` tables are also
@@ -41,7 +42,10 @@ def tuned_tables(rows: Rows, parents: Parents, penalty: float, trust: float, fin
         parts = zip(families, shapes, np.split(cells, starts[1:-1]), strict=True)
         return {family: part.T.reshape(-1, *shape) for family, shape, part in parts}
 
-    counts = unstacked(marks.T @ labels)
+    statistics = count(rows, [(target.name, *family) for family in families])
+    counts = {
+        f: statistics.dense((target.name, *f)).reshape(-1, *shape) for f, shape in zip(families, shapes, strict=True)
+    }
     pooled = {family: _counted_logs(cells.sum(axis=0, keepdims=True)) for family, cells in counts.items()}
     odds = np.vstack([(_counted_logs(counts[f]) - pooled[f]).reshape(target.size, -1).T for f in families]) * trust
     layouts = [tuple((v.size, ordered_states(v)) for v in map(rows.variables.__getitem__, f)) for f in families]
@@ -53,7 +57,7 @@ def tuned_tables(rows: Rows, parents: Parents, penalty: float, trust: float, fin
     tables = {}
     for family, values in _conditionals(logs)[0].items():
         *given, name = (target.name, *family)
-        tables[name] = Table(tuple(given), np.maximum(values.reshape(-1, values.shape[-1]), 1e-300))
+        tables[name] = DiscreteTable(tuple(given), np.maximum(values.reshape(-1, values.shape[-1]), 1e-300))
     return tables
 
 

@@ -9,36 +9,12 @@ import sys
 
 import click
 
-from .. import __version__
 from ..errors import BnlearnError, log
-from . import classifiers, learn, models, pictures, predict, structure
+from ..options import wording
+from .building import end
+from .jobs import commands
 
-_EXAMPLE = """\b
-Example:
-  bnlearn-lite fit asia asia -o model.json
-  bnlearn-lite query model.json lung --given smoke=yes
-"""
-
-
-class _Commands(click.Group):
-    def invoke(self, context: click.Context) -> None:
-        try:
-            super().invoke(context)
-            sys.stdout.flush()
-        except BrokenPipeError:  # the reader has all that it wants, which click would call a failure
-            _end(None)
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]}, epilog=_EXAMPLE)
-@click.version_option(__version__, prog_name="bnlearn-lite")
-def commands() -> None:
-    """Learn Bayesian networks from data. A NETWORK or DATA that is no file may name a bundled example."""
-
-
-for _module in (classifiers, learn, models, pictures, predict, structure):
-    for _command in vars(_module).values():
-        if isinstance(_command, click.Command):
-            commands.add_command(_command)
+__all__ = ["commands", "main"]
 
 
 def main() -> None:
@@ -50,6 +26,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    wording.for_command = True
     notes = logging.StreamHandler()
     notes.setFormatter(logging.Formatter("Note: %(message)s"))
     log.addHandler(notes)
@@ -63,17 +40,7 @@ def main() -> None:
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted.", err=True)
         sys.exit(130)
-    except BnlearnError as error:
-        _end(f"Error: {error}")
     except MemoryError:
-        _end("Error: there is not enough memory for this job. Use fewer parents, states or --jobs.")
-    except OSError as error:
-        _end(f"Error: {error}")
-
-
-def _end(message: str | None) -> None:
-    try:
-        sys.stdout.flush()
-    except OSError:  # Python would try again at exit, and complain
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    sys.exit(message)
+        end("Error: there is not enough memory for this job. Use fewer parents, states or --jobs.")
+    except (BnlearnError, OSError) as error:
+        end(f"Error: {error}")

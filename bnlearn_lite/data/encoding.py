@@ -1,6 +1,5 @@
 """Turning a batch of cells into encoded rows. Each distinct spelling is matched once, never each cell."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NoReturn
@@ -8,44 +7,14 @@ from typing import NoReturn
 import numpy as np
 
 from .. import limits
-from ..errors import DataError, LimitError, concerning, listing, nearest, quoted
+from ..errors import DataError, LimitError, concerning, quoted
 from .batch import Batch, Column, Request
-from .labels import UNKNOWN_NOTATION, Notation, number_text, reads_two_ways, tidy
+from .cells import AMBIGUOUS, MISSING, TWO_WAYS, CellReader, parse_number
+from .labels import Notation, number_text, reads_two_ways, tidy
 from .reading import Reading
 from .rows import Rows, code_type
 from .tally import Tally
 from .variables import Origin, Variable, check_state_count
-
-MISSING, UNKNOWN, AMBIGUOUS = -1, -2, -3
-
-
-def parse_number(text: str, notation: Notation = UNKNOWN_NOTATION) -> float:
-    """The finite number that the text spells, or NaN."""
-    number = float(number_text(text, notation) or "nan")
-    return number if math.isfinite(number) else math.nan
-
-
-def find_state(variable: Variable, text: str, exact: bool = False, notation: Notation = UNKNOWN_NOTATION) -> int:
-    """The state that the text names, or whose interval holds it; else UNKNOWN or AMBIGUOUS."""
-    found = variable.matcher.find(text, exact, notation)
-    if not found and variable.cuts is not None and not math.isnan(number := parse_number(text, notation)):
-        return int(np.searchsorted(variable.cuts, number, side="right"))
-    return found[0] if len(found) == 1 else AMBIGUOUS if found else UNKNOWN
-
-
-def why_unmatched(variable: Variable, text: str) -> str:
-    """Why `find_state` failed, and what to do."""
-    if len(found := variable.matcher.find(text)) > 1:
-        return f"{quoted(text)} matches the states {listing([variable.states[at] for at in found])}. Spell one exactly."
-    if variable.gaussian or variable.cuts is not None:
-        if reads_two_ways(text):
-            return f"{quoted(text)} could hold a decimal mark or a thousands mark. Give --decimal '.' or ','."
-        also = "" if variable.gaussian else f" or one of the states {listing(variable.states)}"
-        return f"{quoted(text)} is not a finite number{also}."
-    return (
-        f"{quoted(text)} is not a state of {quoted(variable.name)}; the nearest is {nearest(text, variable.states)}. "
-        f"Its states are {listing(variable.states)}."
-    )
 
 
 @dataclass(frozen=True)
@@ -62,7 +31,7 @@ class Encoder:
     @property
     def request(self) -> Request:
         names = [variable.name for variable in self.variables]
-        numeric = {variable.name for variable in self.variables if variable.gaussian or variable.cuts is not None}
+        numeric = {variable.name for variable in self.variables if variable.reads_numbers}
         if weights := self.reading.weights:
             if weights in names:
                 raise DataError(f"{quoted(weights)} cannot be both a variable and the --weights column.")
@@ -100,7 +69,7 @@ def weighted_rows(batch: Batch, reading: Reading) -> tuple[Batch, np.ndarray | N
         text = [*texts, ""][cells[row]]
         reason = f"the weight is {quoted(text) if text.strip() else 'blank'}; it must be a number from 0 to 1e100."
         if reads_two_ways(text) and np.isnan(weights[row]):
-            reason = why_unmatched(Variable(reading.weights, gaussian=True), text)
+            reason = TWO_WAYS.format(quoted(text))
         raise DataError(f"{batch.place(row)}, column {quoted(reading.weights)}: {reason}")
     if weights.all():
         return batch, weights
@@ -132,12 +101,10 @@ class _BatchEncoder:
             if column is None:
                 self.tally.absent[name] = None
                 codes = np.full(self.batch.length, MISSING, np.int8)
-                if variable.gaussian:
+                if variable.numeric:
                     numbers[name] = np.full(self.batch.length, np.nan)
-            elif variable.gaussian:
-                codes, numbers[name] = self._gaussian(variable, column)
-                if (vast := abs(numbers[name]) > limits.MAGNITUDE).any():
-                    self._refuse(variable, vast.argmax(), "the value is past 1e100. If it means missing, give --na.")
+            elif variable.numeric:
+                codes, numbers[name] = self._numeric(variable, column)
             else:
                 variable, codes = self._discrete(variable, column)
             variables[name] = variable
@@ -150,16 +117,16 @@ class _BatchEncoder:
         # A new Rows looks for gaps afresh.
         return replace(rows) if any(variable.has_missing_state for variable in variables.values()) else rows
 
-    def _gaussian(self, variable: Variable, column: Column) -> tuple[np.ndarray, np.ndarray]:
+    def _reader(self, variable: Variable) -> CellReader:
+        return CellReader(variable, self.encoder.reading, self.batch.notation_of(variable.name))
+
+    def _numeric(self, variable: Variable, column: Column) -> tuple[np.ndarray, np.ndarray]:
         values = None if self.encoder.reading.na else plain_numbers(column, self.batch.notation_of(variable.name))
-        if values is not None:
+        if values is not None and not (abs(values) > limits.MAGNITUDE).any():
             return -np.isnan(values).astype(np.int8), values
         texts, cells = column.spellings()
-        parsed = np.array([*(parse_number(text, self.batch.notation_of(variable.name)) for text in texts), np.nan])
-        if self.encoder.reading.na:  # such as -999
-            parsed[:-1][[self.encoder.reading.is_missing(text) for text in texts]] = np.nan
-        found = np.where(np.isnan(parsed[:-1]), UNKNOWN, 0).tolist()
-        return self._look_up(variable, texts, cells, self._mark_missing(texts, cells, found)), parsed[cells]
+        found, parsed = self._reader(variable).numbers(texts)
+        return self._look_up(variable, texts, cells, found), np.array([*parsed, np.nan])[cells]
 
     def _discrete(self, variable: Variable, column: Column) -> tuple[Variable, np.ndarray]:
         reading, notation = self.encoder.reading, self.batch.notation_of(variable.name)
@@ -176,15 +143,9 @@ class _BatchEncoder:
             variable = replace(variable, origin=Origin(variable.origin.pinned))
         if tuple(texts) == variable.states:
             return variable, cells
-        found = [self._declared_state(variable, text) for text in texts]
+        found = list(map(self._reader(variable).code, texts))
         self._note_respelt(variable, texts, cells, found)
-        return variable, self._look_up(variable, texts, cells, self._mark_missing(texts, cells, found))
-
-    def _declared_state(self, variable: Variable, text: str) -> int:
-        reading = self.encoder.reading
-        if variable.cuts is not None and reading.na and text not in variable.states and reading.is_missing(text):
-            return UNKNOWN  # a marker such as -999 belongs to no interval
-        return find_state(variable, text, bool(reading.exact_labels), self.batch.notation_of(variable.name))
+        return variable, self._look_up(variable, texts, cells, found)
 
     def _grow(
         self, variable: Variable, categorical: bool, texts: Sequence[str], cells: np.ndarray
@@ -198,11 +159,10 @@ class _BatchEncoder:
             check_state_count(variable.name, len(kept))
             origin += Origin(tuple(dict.fromkeys(kept)))
             if origin.pinned == tuple(texts):
-                return Variable(variable.name, origin.pinned, origin=origin), cells
-        pinned = Variable(variable.name, origin.pinned)
-        found = [find_state(pinned, text, exact, notation) if pinned.states else UNKNOWN for text in texts]
+                return replace(variable, states=origin.pinned, origin=origin), cells
+        pinned = replace(variable, states=origin.pinned)
+        found = list(map(self._reader(pinned).code, texts))
         self._note_respelt(pinned, texts, cells, found)
-        found = self._mark_missing(texts, cells, found)
         labels, spellings = {}, dict[str, float]()
         for at, weight in enumerate(cell_counts(cells, texts, self.weights)):
             if weight and found[at] != MISSING and found[at] != AMBIGUOUS:
@@ -211,8 +171,9 @@ class _BatchEncoder:
                     spellings[labels[at]] = spellings.get(labels[at], 0) + weight
                 check_state_count(variable.name, len(spellings) // 4)  # stops early; merging may yet shrink them
         variable = pinned.with_origin(replace(origin, spellings=tuple(sorted(spellings.items()))))
+        grown = CellReader(variable, Reading())  # a label finds the state that it was merged into
         for at, label in labels.items():
-            found[at] = find_state(variable, label)
+            found[at] = grown.code(label)
         return variable, self._look_up(variable, texts, cells, found)
 
     def _label(self, text: str, notation: Notation) -> str:
@@ -228,25 +189,18 @@ class _BatchEncoder:
             for at, count in _occurring(loose, cells, texts):
                 self.tally.respelt[variable.name, texts[at], variable.states[found[at]]] += count
 
-    def _mark_missing(self, texts: Sequence[str], cells: np.ndarray, found: list[int]) -> list[int]:
-        gaps = [at for at, state in enumerate(found) if state == UNKNOWN and self.encoder.reading.is_missing(texts[at])]
-        for at in gaps:
-            found[at] = MISSING
-        for at, count in _occurring([at for at in gaps if texts[at].strip()], cells, texts):
-            self.tally.markers[texts[at].strip()] += count
-        return found
-
     def _look_up(self, variable: Variable, texts: Sequence[str], cells: np.ndarray, found: list[int]) -> np.ndarray:
+        markers = [at for at, code in enumerate(found) if code == MISSING and texts[at].strip()]
+        for at, count in _occurring(markers, cells, texts):
+            self.tally.markers[texts[at].strip()] += count
         codes = np.array([*found, MISSING], np.int16)[cells.astype(np.intp, copy=False)]
         if min(found, default=0) < MISSING and codes.min(initial=0) < MISSING:
+            # Evidence may hold a value that the model never met, but none that could mean two things.
+            refused = codes == AMBIGUOUS if self.encoder.evidence else codes < MISSING
+            if refused.any():
+                reason = self._reader(variable).why_unmatched(texts[cells[refused.argmax()]])
+                self._refuse(variable, refused.argmax(), f"{reason} If it means missing, give --na.")
             strays = np.flatnonzero(codes < MISSING)
-            if not self.encoder.evidence:
-                text = texts[cells[strays[0]]]
-                self._refuse(variable, strays[0], f"{why_unmatched(variable, text)} If it means missing, give --na.")
-            for at in np.unique(cells[strays]):
-                numeric = variable.gaussian or variable.cuts is not None
-                if found[at] == AMBIGUOUS or (numeric and reads_two_ways(texts[at])):
-                    self._refuse(variable, int(np.argmax(cells == at)), why_unmatched(variable, texts[at]))
             self.tally.unknown[variable.name] += len(strays)
             self.tally.examples[variable.name] = texts[cells[strays[0]]]
         return codes
@@ -259,7 +213,7 @@ class _BatchEncoder:
             if rule == "refuse":
                 reason = "the cell is missing. Fill it in, or choose another --missing rule."
                 self._refuse(variable, int(gaps.argmax()), reason)
-            if not variable.gaussian and (variable.has_missing_state if self.encoder.evidence else rule == "state"):
+            if not variable.numeric and (variable.has_missing_state if self.encoder.evidence else rule == "state"):
                 variable = variable.with_missing_state()
                 codes[gaps] = variable.size - 1
         if variable.name in self.tally.unknown:

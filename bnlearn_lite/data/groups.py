@@ -45,7 +45,7 @@ def members(ids: np.ndarray) -> list[np.ndarray]:
 
 @dataclass(frozen=True)
 class Groups:
-    """For m configurations of k discrete variables, the weight of their rows and the moments of d Gaussian ones."""
+    """For m configurations of k discrete variables, the weight of their rows and the moments of d numeric ones."""
 
     configurations: np.ndarray  # (k, m)
     weights: np.ndarray  # (m,)
@@ -81,9 +81,9 @@ class Groups:
             scatter[i, j] = scatter[j, i] = np.bincount(ids, products, count)
         return Groups(self.configurations[:, examples], weights, means, scatter)
 
-    def pooled(self) -> "Groups":
-        """All the groups as one."""
-        return Groups(self.configurations[:0], self.weights, self.means, self.scatter).collapsed()
+    def pooled(self, keeping: int = 0) -> "Groups":
+        """Merge the groups that agree in the first so many discrete variables."""
+        return Groups(self.configurations[:keeping], self.weights, self.means, self.scatter).collapsed()
 
     def __add__(self, other: "Groups") -> "Groups":
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)

@@ -2,11 +2,14 @@
 
 import datetime
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\d*[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _TWO_WAYS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
@@ -23,8 +26,18 @@ class Notation(NamedTuple):
 UNKNOWN_NOTATION = Notation()
 
 
-def spell(value: object) -> str:
-    """A Python value as the text that a CSV would hold."""
+def spell(value: Any) -> str:
+    """A Python value as the text that a CSV would hold. Every kind of null is a blank."""
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if value is None or ("pandas" in sys.modules and value is sys.modules["pandas"].NA):
+        return ""
+    if not isinstance(value, np.ndarray) and value != value:  # NaN or NaT, of any width
+        return ""
+    if isinstance(value, np.floating):
+        value = float(str(value))  # by way of text, a float32 0.1 becomes 0.1 and not 0.10000000149
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
     if isinstance(value, datetime.datetime) and value.time() == datetime.time() and value.tzinfo is None:
@@ -103,7 +116,7 @@ class Matcher:
     def find(self, text: str, exact: bool = False, notation: Notation = UNKNOWN_NOTATION) -> list[int]:
         """The positions of the closest kind of match; more than one is an ambiguity."""
         found = self.exact.get(text) or (text.startswith("'") and is_formula(text[1:]) and self.exact.get(text[1:]))
-        if found or exact:
+        if found or exact or not self.exact:
             return found or []
         folded, valued = self._loose
         number = number_text(text, notation)

@@ -25,7 +25,7 @@ def _unplaced(row: int) -> str:
 class Rows:
     """`codes[i, r]` is row r's state of the i-th variable, or −1 where it is missing.
 
-    A Gaussian variable's code is 0 where it is observed, and its values are in `numbers`.
+    A numeric variable's code is 0 where it is observed, and its values are in `numbers`.
     """
 
     variables: Mapping[str, Variable]
@@ -78,7 +78,7 @@ class Rows:
         return replace(self, variables=variables, codes=codes)
 
     def distinct(self) -> "Rows":
-        """Each distinct row once, weighted by how often it occurs. Rows with Gaussian values stay as they are."""
+        """Each distinct row once, weighted by how often it occurs. Rows with numeric values stay as they are."""
         if self.numbers:
             return self
         ids, examples = group_ids(self.codes + 1, len(self))

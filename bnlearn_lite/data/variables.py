@@ -45,19 +45,42 @@ class Origin:
 
 @dataclass(frozen=True)
 class Variable:
-    """A discrete variable with `states`, perhaps read from numbers by `cuts`, or a `gaussian` one.
+    """A variable with `states`, perhaps read from numbers by `cuts`; or one without, whose values are numbers.
 
-    `origin` is None where the states were declared, and so admit no others.
+    `kind` names its kind of table. `origin` is None where the states were declared, and so admit no others.
     """
 
     name: str
     states: tuple[str, ...] = ()
     cuts: tuple[float, ...] | None = None
-    gaussian: bool = False
+    kind: str = "discrete"
     origin: Origin | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         check_state_count(self.name, len(self.states))
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        if state.pop("gaussian", False):  # as release 0.1.0 pickled it
+            state["kind"] = "gaussian"
+        vars(self).update(state)
+
+    @property
+    def gaussian(self) -> bool:
+        return self.kind == "gaussian"
+
+    @cached_property
+    def numeric(self) -> bool:
+        """Whether its values are numbers, and not states."""
+        return not self.states and self.origin is None
+
+    @property
+    def reads_numbers(self) -> bool:
+        return self.numeric or self.cuts is not None
+
+    @property
+    def settled(self) -> bool:
+        """Whether it does not wait for data to tell its states."""
+        return bool(self.states) or self.origin is None
 
     @property
     def size(self) -> int:

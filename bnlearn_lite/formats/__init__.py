@@ -1,14 +1,14 @@
 """Models in files. A file's format follows its extension."""
 
 import importlib
-from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
 from .. import limits
-from ..errors import FileError, LimitError, concerning, quoted
+from ..errors import FileError, LimitError, concerning
 from ..files import PathLike, accessing, check_writable, locate, replacing
-from ..model.space import Model, networks_of
+from ..model.space import Model
+from .size import check_bytes
 
 # Each module has `read(content: bytes) -> Model` and, unless we only read its format,
 # `write(model) -> Iterable[str]`.
@@ -47,34 +47,10 @@ def check_destination(path: PathLike) -> None:
 def write_model(model: Model, path: PathLike) -> None:
     check_destination(path)
     with concerning(path), replacing(path) as stream:
-        for piece in _within_limit(_module(Path(path).suffix.lower()).write(model), model):
-            stream.write(piece)
-
-
-def too_large(cells: dict[str, int]) -> LimitError:
-    largest = max(cells, key=cells.__getitem__)
-    return LimitError(
-        f"the file would be over {limits.FILE_BYTES >> 20} MB, the limit for a network, and could not be loaded. The "
-        f"largest table is that of {quoted(largest)}, with {cells[largest]:,} cells. Give it fewer parents or states."
-    )
-
-
-def table_cells(model: Model) -> dict[str, int]:
-    cells: dict[str, int] = {}
-    for network in networks_of(model):
-        for name in network.variables:
-            cells[name] = max(cells.get(name, 0), network.tables[name].values.size if name in network.tables else 0)
-    return cells
-
-
-def _within_limit(pieces: Iterable[str], model: Model) -> Iterable[bytes]:
-    written = 0
-    for piece in pieces:
-        content = piece.encode()
-        written += len(content)
-        if written > limits.FILE_BYTES:
-            raise too_large(table_cells(model))
-        yield content
+        written = 0
+        for piece in _module(Path(path).suffix.lower()).write(model):
+            written += stream.write(piece.encode())
+            check_bytes(written, model)
 
 
 def _module(suffix: str) -> ModuleType:

@@ -9,7 +9,7 @@ import numpy as np
 from lark import Token, Tree
 
 from ..errors import counted, listing, quoted
-from ..model.declarations import RESCALED_SUM
+from ..model.kinds.discrete import RESCALED_SUM
 from ..model.network import Network
 from ..model.space import Model
 from .draft import PROPERTY, Draft, Node, numbers, position, refuse, unsupported

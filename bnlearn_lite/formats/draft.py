@@ -15,7 +15,9 @@ import numpy as np
 from .. import limits
 from ..data.variables import Variable
 from ..errors import LimitError, NetworkError, concerning, listing, log, quoted
-from ..model.declarations import declare_table, declare_variable, repeated, table_shape
+from ..model.checks import repeated
+from ..model.declarations import declare_table, declare_variable
+from ..model.kinds import base, kind_of
 from ..model.network import Network
 from .strict_json import parse
 
@@ -64,11 +66,6 @@ def position(text: str) -> list[float] | None:
         point = [(ends[0] + ends[2]) // 2, (ends[1] + ends[3]) // 2] if len(ends) == 4 else ends
         return [int(x) if x == int(x) else x for x in point] if len(point) == 2 else None
     return None
-
-
-def placeholder(shape: tuple[int, int], gaussian: bool) -> np.ndarray:
-    """What stands for a table that is not known: uniform, or the standard normal."""
-    return np.broadcast_to(np.arange(shape[1]) == shape[1] - 1 if gaussian else 1 / shape[1], shape)
 
 
 @dataclass
@@ -138,10 +135,10 @@ class Draft:
         variables = [self.find(parent, line).variable for parent in parents]
         if twice := repeated(parents):
             refuse(line, f"{quoted(node.name)} has the parent {listing(twice)} twice.")
-        if not node.variable.gaussian and any(parent.gaussian for parent in variables):
+        if not all(map(kind_of(node.variable).accepts, variables)):
             unsupported(line, node.name, "a discrete node with a continuous parent")
         node.parents, node.line = tuple(parent.name for parent in variables), line
-        return table_shape(node.variable, variables)
+        return kind_of(node.variable).shape(base.Node(node.variable, variables))
 
     def reserve(self, node: Node, shape: tuple[int, int]) -> None:
         """Call before working out a table that the file gives in short."""
@@ -180,7 +177,7 @@ class Draft:
                 refuse(node.line, f"nothing gives the parents and table of {quoted(key)}. The file may be cut short.")
             if node.values is None:
                 self.note("The file has no table for {}. Fit the network to data before asking it anything.", key)
-            elif key not in unfitted or (node.values != placeholder(node.values.shape, node.variable.gaussian)).any():
+            elif key not in unfitted or (node.values != kind_of(node.variable).placeholder(node.values.shape)).any():
                 with at(node.line), np.errstate(over="ignore"):
                     declared = {"parents": parents[key], "table": node.values}
                     tables[names[key]] = declare_table(names[key], declared, parents[key], variables)
@@ -193,7 +190,7 @@ class Draft:
         return network
 
     def _variable(self, node: Node, name: str) -> Variable:
-        if node.variable.gaussian:
+        if node.variable.numeric:
             return declare_variable(name, node.variable)
         spelt = self._kept.states.get(node.name, {})
         states = [spelt.get(state, state) for state in node.variable.states]

@@ -15,10 +15,11 @@ import numpy as np
 
 from .. import limits
 from ..errors import LimitError, NetworkError, listing, log, quoted
-from ..model.declarations import table_shape
+from ..model.kinds import DiscreteTable, kind_of, other_kinds
+from ..model.kinds.base import Table
 from ..model.network import Network
 from ..model.space import Model
-from .draft import UNNAMED, Kept, placeholder
+from .draft import UNNAMED, Kept
 from .strict_json import check_nesting
 
 
@@ -30,7 +31,7 @@ class Dialect:
     name: str  # patterns of a legal identifier
     state: str
     not_in_title: str = ""
-    gaussian: bool = False
+    kinds: tuple[type[Table], ...] = (DiscreteTable,)
     parents_first: bool = False
 
 
@@ -78,10 +79,10 @@ class Export:
         if name in network.tables:
             values = network.tables[name].values
         else:
-            shape = table_shape(variable, [network.variables[parent] for parent in network.parents[name]])
+            shape = kind_of(variable).shape(network.nodes[name])
             if math.prod(shape) * len("0.5 ") > limits.FILE_BYTES:
                 raise LimitError(f"the table of {quoted(name)} would be too large for a file. Save it as .json.")
-            values = placeholder(shape, variable.gaussian).astype(float)
+            values = kind_of(variable).placeholder(shape).astype(float)
             kept.unfitted.append(key)
         parents = tuple(names[parent] for parent in network.parents[name])
         return Spelt(key, states, parents, values, self._title(name, key), self._position(name))
@@ -147,9 +148,9 @@ def _writable(model: Model, dialect: Dialect) -> Network:
     if not isinstance(model, Network):
         raise NetworkError(f"{dialect.label} holds one network, not a hypothesis space. Save it as .json.")
     variables = model.variables.values()
-    if not dialect.gaussian and (gaussian := [variable.name for variable in variables if variable.gaussian]):
-        raise NetworkError(f"{dialect.label} cannot hold the Gaussian {listing(gaussian)}. Save it as .json or .net.")
-    if unsettled := [variable.name for variable in variables if not (variable.states or variable.gaussian)]:
+    if others := other_kinds(variables, *dialect.kinds):
+        raise NetworkError(f"{others}, which {dialect.label} cannot hold. Save it as .json or, if Gaussian, as .net.")
+    if unsettled := [variable.name for variable in variables if not variable.settled]:
         raise NetworkError(f"{dialect.label} needs the states of {listing(unsettled)}. List them, or fit it first.")
     return model
 

@@ -10,9 +10,10 @@ from lark import Tree
 
 from .. import limits
 from ..errors import quoted
+from ..model.kinds import DiscreteTable, GaussianTable
 from ..model.network import Network
 from ..model.space import Model
-from .draft import PROPERTY, Draft, Node, numbers, placeholder, position, refuse, unsupported
+from .draft import PROPERTY, Draft, Node, numbers, position, refuse, unsupported
 from .export import Dialect, Export, Spelt
 from .syntax import ESCAPED_STRING, Field, Syntax, fields, leaves, subtrees, unquoted
 
@@ -33,7 +34,9 @@ _SYNTAX = Syntax(
     comment=r"%[^\n]*",
 )
 _KEYWORDS = "net|class|node|discrete|continuous|decision|utility|function|instance|temporal|potential|data|experience"
-_DIALECT = Dialect("Hugin NET", f"(?!({_KEYWORDS})$)[A-Za-z_][A-Za-z0-9_]*", r'[^"\\]+', '"\\', gaussian=True)
+_DIALECT = Dialect(
+    "Hugin NET", f"(?!({_KEYWORDS})$)[A-Za-z_][A-Za-z0-9_]*", r'[^"\\]+', '"\\', kinds=(DiscreteTable, GaussianTable)
+)
 _NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 _TERM = re.compile(rf"(\A|[-+])(?:({_NUMBER})(?:\*(\w+))?|([^\W\d]\w*)(?:\*({_NUMBER}))?)")
 
@@ -108,16 +111,16 @@ def _potential(draft: Draft, block: _Block) -> None:
         draft.note("The experience counts of {} are not read.", node.name)
     if "data" in given:  # beside expressions, Hugin saves the table that they gave
         node.line = given["data"].line
-        node.values = (_normals if node.variable.gaussian else _probabilities)(draft, node, given["data"], shape)
+        node.values = (_probabilities if node.variable.states else _normals)(draft, node, given["data"], shape)
         return
     if "model_data" in given and given["model_data"].text().strip(", "):
         unsupported(given["model_data"].line, node.name, "an equation node (model_data)", "Generate its table")
     for key in (next(leaves(field)) for field in subtrees(block.tree, "field")):
         if not re.fullmatch(r"model_data|model_nodes|samples_per_interval|experience|fading|HR_\w+", key):
             refuse(key.line, f"the potential of {quoted(node.name)} has {quoted(key)}, but no data.")
-    if not node.variable.gaussian:
+    if node.variable.states:
         draft.reserve(node, shape)
-        node.values = placeholder(shape, gaussian=False)
+        node.values = DiscreteTable.placeholder(shape)
         draft.note("The potential of {} has no data, so is uniform, as in Hugin.", node.name)
 
 
@@ -135,7 +138,7 @@ def _probabilities(draft: Draft, node: Node, data: Field, shape: tuple[int, int]
 
 def _normals(draft: Draft, node: Node, data: Field, shape: tuple[int, int]) -> np.ndarray:
     """A `normal(intercept + slope * parent, variance)` for each configuration of the discrete parents."""
-    terms = ["", *(parent for parent in node.parents or () if draft.nodes[parent].variable.gaussian)]
+    terms = ["", *(parent for parent in node.parents or () if draft.nodes[parent].variable.numeric)]
     columns = {term: column for column, term in enumerate(terms)}
     calls = [token for token in data.tokens if token.strip(", \t\n") != "normal"]
     if len(calls) != shape[0] or len(data.tokens) != 2 * shape[0]:

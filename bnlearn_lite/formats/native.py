@@ -13,12 +13,13 @@ from .. import limits
 from ..data.variables import MISSING_STATE, Origin, Variable
 from ..errors import NetworkError, concerning, quoted
 from ..files import decode
-from ..model.declarations import check_keys, declare_variable
+from ..model.checks import check_keys
+from ..model.declarations import declaration, declare_variable
+from ..model.kinds.base import Node, Table
 from ..model.network import Network
 from ..model.space import Hypothesis, HypothesisSpace, Model, networks_of
-from ..model.tables import AnyTable, GaussianTable
-from . import table_cells, too_large
 from .schema import FORMAT, HypothesisEntry, NetworkFile, SpaceFile
+from .size import check_bytes
 from .strict_json import check_nesting, parse
 
 Shape = TypeVar("Shape", bound=msgspec.Struct)
@@ -72,7 +73,7 @@ def _network(document: Any) -> Network:
     file = _shaped(document, NetworkFile, "The network", ("variables", "edges", "cpts"))
     variables = {name: declare_variable(name, declared) for name, declared in document.get("variables", {}).items()}
     for name, seen in file.from_data.items():
-        if name in variables and variables[name].cuts is None and not variables[name].gaussian:
+        if name in variables and not variables[name].reads_numbers:
             exact = bool(file.fitted and file.fitted.exact_labels)
             variable = replace(
                 variables[name], origin=Origin(tuple(seen.categories), tuple(seen.spellings.items()), exact)
@@ -94,16 +95,16 @@ def _space(document: dict[str, Any]) -> HypothesisSpace:
 
 
 def write(model: Model) -> Iterator[str]:
-    if _likely_bytes(model) > 1.05 * limits.FILE_BYTES:
-        raise too_large(table_cells(model))
+    check_bytes(_likely_bytes(model) / 1.05, model)
     yield from _lay_out({"format": FORMAT} | _document(model), 0)
     yield "\n"
 
 
 def _likely_bytes(model: Model) -> float:
     """Judged by a few rows of each large table, so that a hopeless file is refused before it is written."""
-    tables = (table for network in networks_of(model) for table in network.tables.values() if table.values.size > 9999)
-    grids = [grid for table in tables for grid in _cpt(table).values() if isinstance(grid, np.ndarray)]
+    tables = ((table, net.nodes[name]) for net in networks_of(model) for name, table in net.tables.items())
+    entries = (_cpt(table, node) for table, node in tables if table.values.size > 9999)
+    grids = [grid for entry in entries for grid in entry.values() if isinstance(grid, np.ndarray)]
     picks, total = np.random.default_rng(0).random(1000), 0.0
     for grid in grids:
         some = grid[(picks[: max(8, 100_000 // grid.shape[1])] * len(grid)).astype(int)]
@@ -115,7 +116,7 @@ class _Inline:
     """A value written on one line."""
 
     def __init__(self, value: Any) -> None:
-        self.value = value
+        self.value = value.tolist() if isinstance(value, np.ndarray) else value
 
 
 def _document(model: Model) -> dict[str, Any]:
@@ -123,7 +124,7 @@ def _document(model: Model) -> dict[str, Any]:
     if isinstance(model, Network):
         document["variables"] = {name: _Inline(_declaration(variable)) for name, variable in model.variables.items()}
         document["edges"] = [_Inline(edge) for edge in model.edges]
-        document["cpts"] = {name: _cpt(table) for name, table in model.tables.items()} or None
+        document["cpts"] = {name: _cpt(table, model.nodes[name]) for name, table in model.tables.items()} or None
         document["from_data"] = {
             name: _Inline({key: value for key, value in _origin(variable.origin).items() if value})
             for name, variable in model.variables.items()
@@ -154,23 +155,13 @@ def _origin(origin: Origin) -> dict[str, Any]:
 
 
 def _declaration(variable: Variable) -> Any:
-    if variable.gaussian:
-        return {"type": "gaussian"}
-    return variable.states or None if variable.cuts is None else {"cuts": variable.cuts, "states": variable.states}
+    keys = declaration(variable)
+    return keys["states"] or None if list(keys) == ["states"] else keys
 
 
-def _cpt(table: AnyTable) -> dict[str, Any]:
-    entry: dict[str, Any] = {"parents": _Inline(table.parents), "table": table.values}
-    if isinstance(table, GaussianTable):
-        entry["moments"] = table.moments
-    else:
-        if table.counts is not None:
-            whole = table.counts.max() < 2**53 and not (table.counts % 1).any()
-            entry["counts"] = table.counts.astype(np.int64) if whole else table.counts
-        if table.prior is not None:
-            entry["prior"] = table.prior if table.prior.ndim == 2 else _Inline(table.prior.tolist())
-            entry["estimate"] = "mode" if table.mode else "mean"
-    return {key: value for key, value in entry.items() if value is not None}
+def _cpt(table: Table, node: Node) -> dict[str, Any]:
+    entry = {"parents": table.parents} | table.entry(node)
+    return {key: value if np.ndim(value) == 2 else _Inline(value) for key, value in entry.items()}
 
 
 def _rows(grid: np.ndarray) -> list[str]:

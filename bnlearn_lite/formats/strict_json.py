@@ -10,7 +10,7 @@ import numpy as np
 from .. import limits
 from ..errors import LimitError, NetworkError, concerning, listing
 from ..files import PathLike, accessing, decode
-from ..model.declarations import repeated
+from ..model.checks import repeated
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))

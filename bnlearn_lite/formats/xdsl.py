@@ -6,7 +6,7 @@ from html import escape
 import numpy as np
 
 from ..errors import listing, log, quoted
-from ..model.declarations import RESCALED_SUM
+from ..model.kinds.discrete import RESCALED_SUM
 from ..model.network import Network
 from ..model.space import Model
 from . import markup

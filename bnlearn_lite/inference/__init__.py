@@ -1,1 +1,1 @@
-"""Exact inference: plan once, run on many rows. Nothing here knows how a model was learnt."""
+"""Exact inference. `prepared.prepare` is its one door. Nothing here knows how a model was learnt."""

@@ -1,20 +1,20 @@
-"""The discrete inference engine: picks a plan for a batch of rows, and the way to run it."""
+"""Inference in one network's tables: picks a plan for a batch of rows, and the back end that runs it."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import limits
 from ..data.rows import Rows
-from ..errors import LimitError, listing
+from ..errors import LimitError, QueryError, listing
+from ..model.kinds import DiscreteTable
 from ..model.network import Network
-from ..model.tables import Table
-from .logspace import Leaves, Likelihood, add_expected_counts, forward, log_sum
-from .plan import Plan, Purpose, Question, Scope, shared_planner
+from .logspace import Leaves, Likelihood, add_expected_counts, best_states, forward, log_sum
+from .plan import Plan, Purpose, Question, Scope, Structure
 from .tables import FlatTables
 
+CACHED_FACTORS = 200_000
 BLOCK_CELLS = 1 << 20  # cells × rows in one NumPy step
 COMPILED_FROM = 4_000_000  # cells × rows in one batch: less work does not repay loading numba
 FEWEST_COMPILED = 256  # rows
@@ -24,7 +24,7 @@ PLAN_COST = {True: 60_000, False: 3_000}
 
 
 class Posterior(NamedTuple):
-    """`values` has a line per joint state of the targets (for a Gaussian one, mean and variance) and a column per row.
+    """`values` has a line per joint state of the targets (for a numeric one, mean and variance) and a column per row.
 
     An impossible row has NaN values and `log_evidence` −inf. For a mere posterior, that is all the latter tells.
     """
@@ -33,32 +33,66 @@ class Posterior(NamedTuple):
     log_evidence: np.ndarray
 
 
+class _Plans:
+    """The one cache. It is emptied when it is full."""
+
+    def __init__(self) -> None:
+        self.plans: dict[tuple[Structure, Question], Plan] = {}
+        self.factors = 0
+
+    def get(self, structure: Structure, question: Question) -> Plan:
+        plan = self.plans.get((structure, question))
+        if plan is None:
+            if self.factors > CACHED_FACTORS:
+                self.plans, self.factors = {}, 0
+            plan = self.plans[structure, question] = structure.plan(question)
+            self.factors += len(plan.factors)
+        return plan
+
+
+_plans = _Plans()
+
+
 class Engine:
+    """It knows the variables that have states. Numeric ones reach it as `supplied` likelihoods."""
+
     def __init__(self, network: Network) -> None:
-        tables = {name: table for name in network.variables if isinstance(table := network.tables[name], Table)}
-        self.tables = FlatTables(tables)
-        self.planner = shared_planner(
-            tuple((*table.parents, name) for name, table in tables.items()),
-            tuple(table.values.shape[1] for table in tables.values()),
-            frozenset(name for name, table in tables.items() if table.has_zero),
-        )
-        self._compiled = WeakKeyDictionary[Plan, Any]()
+        network.require_tables()
+        factors = (network.tables[name].factors(node) for name, node in network.nodes.items())
+        tables = {name: table for own in factors for name, table in own.items() if isinstance(table, DiscreteTable)}
+        self.tables, self.structure = FlatTables(tables), Structure(tables)
 
-    @classmethod
-    def of(cls, network: Network) -> "Engine":
-        return network.derived.get(cls) or network.derived.setdefault(cls, cls(network))
-
-    def plan(self, rows: Rows, keep: Scope, purpose: Purpose, supplied: tuple[Scope, ...] = ()) -> Plan:
+    def plan(self, rows: Rows, keep: Scope, purpose: Purpose, supplied: Sequence[Likelihood] = ()) -> Plan:
         """One plan for all the rows, however wide."""
-        whole, some = [], []
+        whole, some, sizes = [], [], self.structure.sizes
         for name, codes, gapped in zip(rows.variables, rows.codes, rows.gapped.tolist(), strict=True):
-            if name in self.planner.sizes:
+            if name in sizes:
                 if not gapped:
                     whole.append(name)
                 elif len(codes) > 1 and (codes[0] >= 0 or codes.max() >= 0):
                     some.append(name)
-        observed, partial = frozenset(whole), frozenset(some)
-        return self.planner.plan(Question(keep, observed, partial, supplied, purpose))
+        scopes = tuple([given.scope for given in supplied])
+        return _plans.get(self.structure, Question(keep, frozenset(whole), frozenset(some), scopes, purpose))
+
+    def plan_for_any_row(self) -> Plan:
+        every = frozenset(self.structure.sizes)
+        return _plans.get(self.structure, Question((), frozenset(), every, (), "whole"))
+
+    def expected_counts(
+        self, rows: Rows, supplied: Sequence[Likelihood] = (), repeats: int = 1
+    ) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """The plan run backwards: each table's counts, summed over the rows; and each row's log evidence."""
+        counts = np.zeros(self.tables.size)
+        evidence = self.run(rows, (), "whole", supplied, counts, repeats).log_evidence
+        return {name: self.tables.part(counts, name) for name in self.tables.spans}, evidence
+
+    def best_states(self, row: Rows, supplied: Sequence[Likelihood]) -> tuple[dict[str, int], float]:
+        """The jointly most probable states of one row's unobserved variables, and their log probability with it."""
+        if not row.variables.keys() >= self.structure.sizes.keys():
+            raise QueryError("There is no most probable explanation where a table is written with hidden helpers.")
+        plan = self.plan(row, (), "whole", supplied)
+        check_width(plan)
+        return best_states(plan, Leaves(self.tables, row, supplied))
 
     def run(
         self,
@@ -75,14 +109,14 @@ class Engine:
         """
         if not len(rows):
             return Posterior(
-                np.empty((np.prod([self.planner.sizes[name] for name in keep], dtype=int), 0)), np.empty(0)
+                np.empty((np.prod([self.structure.sizes[name] for name in keep], dtype=int), 0)), np.empty(0)
             )
-        plan = self.plan(rows, keep, purpose, tuple(given.scope for given in supplied))
+        plan = self.plan(rows, keep, purpose, supplied)
         compiled = (
             not supplied and len(rows) >= FEWEST_COMPILED and plan.row_cost * len(rows) * repeats >= COMPILED_FROM
         )
         whole = None
-        for group, chosen, part in self._groups(plan, rows, np.arange(len(rows)), compiled):
+        for group, chosen, part in self._groups(plan, rows, supplied, compiled):
             check_width(group)
             if part is rows:
                 return self._run(group, rows, supplied, counts, compiled)
@@ -93,10 +127,10 @@ class Engine:
         return whole
 
     def _groups(
-        self, plan: Plan, rows: Rows, chosen: np.ndarray, compiled: bool
+        self, plan: Plan, rows: Rows, supplied: Sequence[Likelihood], compiled: bool
     ) -> Iterator[tuple[Plan, np.ndarray, Rows]]:
         """While a plan is costly, part the rows by whether they hold its costliest variable, and plan for each part."""
-        waiting = [(plan, chosen, rows)]
+        waiting = [(plan, np.arange(len(rows)), rows)]
         while waiting:
             plan, chosen, rows = waiting.pop()
             if plan.pivot is not None:
@@ -106,7 +140,7 @@ class Engine:
                 if pays or plan.widest[0] > limits.CELLS:
                     for side in (np.flatnonzero(~held), np.flatnonzero(held)):
                         part, asked = rows.take(side), plan.question
-                        waiting.append((self.plan(part, asked.keep, asked.purpose, asked.supplied), chosen[side], part))
+                        waiting.append((self.plan(part, asked.keep, asked.purpose, supplied), chosen[side], part))
                     continue
             yield plan, chosen, rows
 
@@ -114,11 +148,9 @@ class Engine:
         self, plan: Plan, rows: Rows, supplied: Sequence[Likelihood], counts: np.ndarray | None, compiled: bool
     ) -> Posterior:
         if compiled and plan.row_cost and plan.row_width <= COMPILED_WIDTH and len(rows) >= 4:
-            from .program import Compiled
+            from . import program
 
-            ready = self._compiled.get(plan) or self._compiled.setdefault(
-                plan, Compiled(plan, self.tables, rows.variables)
-            )
+            ready = program.compiled(plan, self.tables)
             if ready.usable:
                 answer = Posterior(*ready.run(rows, counts))
                 if len(left := np.flatnonzero(np.isnan(answer.log_evidence))):

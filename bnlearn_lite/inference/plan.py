@@ -3,15 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ..model.kinds import DiscreteTable
 from .ordering import elimination_order
 
-CACHED_FACTORS = 200_000
 TABULATED_ROWS = 1024  # a part of a plan that can meet no more distinct rows is worth working out for them all
 
 Scope = tuple[str, ...]
@@ -95,6 +95,7 @@ class Plan:
 
     question: Question
     factors: list[Factor]
+    program: Any = None  # its form for the compiled kernel, once a batch has needed that
 
     def subtree(self, at: int) -> range:
         """The factor and all that it is made from."""
@@ -139,26 +140,23 @@ def strided(shape: Sequence[int], strides: Sequence[int]) -> np.ndarray:
     return offsets
 
 
-@dataclass(eq=False)
-class Planner:
-    """Makes and remembers the plans of one discrete graph."""
+class Structure:
+    """All that a plan needs to know of the tables. Networks of one structure, as EM's iterations are, share plans."""
 
-    parents: Mapping[str, Scope]
-    sizes: Mapping[str, int]
-    with_zeros: frozenset[str]
-    _plans: dict[Question, Plan] = field(default_factory=dict)
-    _cached_factors: int = 0
+    def __init__(self, tables: Mapping[str, DiscreteTable]) -> None:
+        self.parents = {name: table.parents for name, table in tables.items()}
+        self.sizes = {name: table.values.shape[1] for name, table in tables.items()}
+        self.with_zeros = frozenset(name for name, table in tables.items() if table.has_zero)
+        self._key = tuple(self.parents.items()), tuple(self.sizes.values()), self.with_zeros
+        self._hash = hash(self._key)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Structure) and self._key == other._key
 
     def plan(self, question: Question) -> Plan:
-        plan = self._plans.get(question)
-        if plan is None:
-            if self._cached_factors > CACHED_FACTORS:
-                self._plans, self._cached_factors = {}, 0
-            plan = self._plans[question] = self._make(question)
-            self._cached_factors += len(plan.factors)
-        return plan
-
-    def _make(self, question: Question) -> Plan:
         keep, observed, partial, supplied, purpose = question
         entangled = {*keep, *(name for scope in supplied for name in scope)}
         wanted = ancestors(self.parents, [*entangled, *observed, *partial])
@@ -182,13 +180,6 @@ class Planner:
         order = elimination_order([scope for _, _, scope in leaves], self.sizes, keep)
         builder = _Builder(self, order, question, indexed)
         return Plan(question, builder.build([builder.leaf(*leaf) for leaf in leaves]))
-
-
-@lru_cache(maxsize=16)
-def shared_planner(families: tuple[Scope, ...], sizes: tuple[int, ...], with_zeros: frozenset[str]) -> Planner:
-    """Networks of one structure, such as a space's hypotheses or EM's iterations, share their plans."""
-    parents = {family[-1]: family[:-1] for family in families}
-    return Planner(parents, dict(zip(parents, sizes, strict=True)), with_zeros)
 
 
 def ancestors(parents: Mapping[str, Sequence[str]], names: Iterable[str]) -> set[str]:
@@ -218,24 +209,24 @@ def _linked(scopes: Sequence[Scope], keep: Scope, needed: list[bool]) -> list[bo
 class _Builder:
     """Bucket elimination."""
 
-    def __init__(self, planner: Planner, order: list[str], question: Question, indexed: frozenset[str]) -> None:
-        self.planner, self.question, self.indexed, self.summed = planner, question, indexed, len(order)
+    def __init__(self, structure: Structure, order: list[str], question: Question, indexed: frozenset[str]) -> None:
+        self.structure, self.question, self.indexed, self.summed = structure, question, indexed, len(order)
         self.rank = {name: rank for rank, name in enumerate([*order, *question.keep])}
         self.made_from: dict[Factor, list[Factor]] = {}
         self.leaves_under: dict[Factor, int] = {}
 
     def _axes(self, names: Iterable[str]) -> tuple[Scope, tuple[int, ...]]:
         scope = tuple(sorted(names, key=self.rank.__getitem__))
-        return scope, tuple([self.planner.sizes[name] for name in scope])
+        return scope, tuple([self.structure.sizes[name] for name in scope])
 
     def leaf(self, kind: type[Factor], key: str | int, names: Scope) -> Factor:
         if isinstance(key, int):
             return Supplied(*self._axes(names), True, key, names)
         if kind is Finding:
             return Finding(*self._axes(names), True)
-        strides, stride = {key: 1}, self.planner.sizes[key] + 1
-        for parent in reversed(self.planner.parents[key]):
-            strides[parent], stride = stride, stride * self.planner.sizes[parent]
+        strides, stride = {key: 1}, self.structure.sizes[key] + 1
+        for parent in reversed(self.structure.parents[key]):
+            strides[parent], stride = stride, stride * self.structure.sizes[parent]
         indexed = tuple(name for name in strides if name in self.indexed)
         return Lookup(*self._axes(names), bool(indexed) or self.question.purpose == "whole", key, strides, indexed)
 
@@ -269,7 +260,7 @@ class _Builder:
             if isinstance(factor, Lookup) and factor.indexed:
                 at, read = open_bundles.get(factor.scope, (-1, set()))
                 read = read.union(factor.indexed)
-                if at >= 0 and self.question.distinct_rows(read, self.planner.sizes) <= TABULATED_ROWS:
+                if at >= 0 and self.question.distinct_rows(read, self.structure.sizes) <= TABULATED_ROWS:
                     factors[at], open_bundles[factor.scope] = self._product([factors[at], factor], False), (at, read)
                     continue
                 open_bundles[factor.scope] = len(factors), set(factor.indexed)

@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.batch import Batch, Request
-from ..data.encoding import Encoder, find_state, why_unmatched
+from ..data.cells import named_state
+from ..data.encoding import Encoder
 from ..data.labels import spell
 from ..data.reading import Reading
 from ..data.tally import Tally
 from ..data.variables import Variable
 from ..errors import DataError, OptionError, counted, listing, log, quoted
-from ..model.space import TIE, Model
-from .posterior import most_probable, posterior
+from ..model.space import TIE
+from .prepared import Prepared, most_probable
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,9 @@ class Costs:
         matrix = np.full((len(given), target.size), np.nan)
         for line, costs in zip(matrix, given.values(), strict=True):
             for state, cost in costs.items() if isinstance(costs, Mapping) and len(costs) == target.size else ():
-                if (at := find_state(target, spell(state))) < 0:
-                    raise OptionError(f"In --costs, {why_unmatched(target, spell(state))}")
+                at = named_state(target, state, "In --costs", OptionError)
                 line[at] = cost if isinstance(cost, int | float | np.number) else np.nan
-        if target.gaussian or not len(given) or not np.isfinite(matrix).all():
+        if target.numeric or not len(given) or not np.isfinite(matrix).all():
             raise OptionError(
                 f"--costs needs a discrete target and each decision's cost under each of {listing(target.states)}: "
                 '{"decision": {"true state": cost, ...}, ...}.'
@@ -41,27 +41,26 @@ class Costs:
 
 
 class Predictions(NamedTuple):
-    choices: np.ndarray | None  # positions among the labels, −1 for an impossible row; None for a Gaussian target
+    choices: np.ndarray | None  # positions among the labels, −1 for an impossible row; None for a numeric target
     numbers: np.ndarray  # a line for each of `number_names`
     tally: Tally
 
 
 @dataclass(frozen=True)
 class Predictor:
-    model: Model
+    prepared: Prepared
     target: Variable
     reading: Reading
-    rule: str = "bayes"
     costs: Costs | None = None
 
     @cached_property
     def _encoder(self) -> Encoder:
         reading = replace(self.reading, weights=None, missing=None)
-        return Encoder(tuple(self.model.variables.values()), reading, evidence=True)
+        return Encoder(tuple(self.prepared.model.variables.values()), reading, evidence=True)
 
     def request(self, keep: Sequence[str] = ()) -> Request:
         """Any of the evidence columns, and all of the kept ones."""
-        evidence = [name for name in self.model.variables if name != self.target.name]
+        evidence = [name for name in self.prepared.model.variables if name != self.target.name]
         if not evidence:
             raise DataError(
                 f"The model has only {quoted(self.target.name)}, so no column could be evidence. Use query."
@@ -76,17 +75,17 @@ class Predictor:
 
     @property
     def number_names(self) -> list[str]:
-        if self.target.gaussian:
+        if self.target.numeric:
             return ["prediction", "sd"]
         return [f"P({state})" for state in self.target.states] + (["expected_cost"] if self.costs else [])
 
     def __call__(self, batch: Batch) -> Predictions:
         columns = {name: column for name, column in batch.columns.items() if name != self.target.name}
         rows = self._encoder(replace(batch, columns=columns))
-        values, evidence = posterior(self.model, rows, (self.target.name,), self.rule)
+        values, evidence = self.prepared.posterior(rows, (self.target.name,))
         del rows.tally.absent[self.target.name]
         rows.tally.impossible = int(np.count_nonzero(evidence == -np.inf))
-        if self.target.gaussian:
+        if self.target.numeric:
             return Predictions(None, np.array([values[0], np.sqrt(values[1])]), rows.tally)
         if self.costs is None:
             return Predictions(most_probable(values), values, rows.tally)

@@ -47,6 +47,7 @@ class Program:
     def __init__(self, plan: Plan, tables: FlatTables) -> None:
         self.question, self.tables = plan.question, tables.spans
         self.sizes = {name: table.values.shape[1] for name, table in tables.tables.items()}
+        self.ready = WeakKeyDictionary[FlatTables, Compiled]()
         self.tabulated = _tabulable(plan, self.sizes)
         self.columns: dict[str, int] = {}
         self.start: dict[int, int] = {}  # of a factor: its slot or, for a constant, its place among the constants
@@ -102,22 +103,24 @@ class Program:
         return kind, len(terms), np.append(places, np.array(terms, np.int64)), [0, 0]
 
 
-_programs = WeakKeyDictionary[Plan, Program]()
+def compiled(plan: Plan, tables: FlatTables) -> "Compiled":
+    """It is kept with the plan, for as long as both the plan and the tables last."""
+    program = plan.program = plan.program or Program(plan, tables)
+    return program.ready.get(tables) or program.ready.setdefault(tables, Compiled(plan, program, tables))
 
 
 class Compiled:
     """A plan, ready to run on one network's tables."""
 
-    def __init__(self, plan: Plan, tables: FlatTables, variables: Mapping[str, Variable]) -> None:
-        self.program = _programs.get(plan) or _programs.setdefault(plan, Program(plan, tables))
-        self.tables, self.cells = tables, plan.factors[-1].cells
+    def __init__(self, plan: Plan, program: Program, tables: FlatTables) -> None:
+        self.program, self.entries, self.cells = program, tables.values, plan.factors[-1].cells
         self.wants_evidence = plan.question.purpose != "posterior"
         parts, floors = [np.zeros(1)], {}
         for at, names in self.program.tabulated.items():
             gaps = np.array([name in plan.question.partial for name in names], int)
-            shape = [variables[name].size for name in names] + gaps
+            shape = [program.sizes[name] for name in names] + gaps
             codes = np.indices(tuple(shape)).reshape(len(names), math.prod(shape)) - gaps[:, None]
-            every_row = Rows({name: variables[name] for name in names}, codes)
+            every_row = Rows({name: Variable(name) for name in names}, codes)
             parts.append(forward(plan, Leaves(tables, every_row), plan.subtree(at))[at].ravel())
             floors[at] = math.exp(parts[-1][parts[-1] > -np.inf].min(initial=0))
         self.constants = np.exp(np.concatenate(parts))
@@ -135,7 +138,7 @@ class Compiled:
         """Probabilities and log evidence, which is NaN for a row to be done in logs. Adds to any counts."""
         probabilities, evidence, nothing = np.empty((self.cells, len(rows))), np.empty(len(rows)), np.empty(0)
         kernel.run(
-            (self.program.steps, self.program.indices, self.rescales, self.tables.values, self.constants),
+            (self.program.steps, self.program.indices, self.rescales, self.entries, self.constants),
             self.program.slots,
             np.ascontiguousarray(rows.codes),
             np.array([rows.position[name] for name in self.program.columns], np.int64),

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..model.tables import Table
+from ..model.kinds import DiscreteTable
 
 
 class FlatTables:
     """Each table is a one, then each of its rows followed by a one."""
 
-    def __init__(self, tables: Mapping[str, Table]) -> None:
+    def __init__(self, tables: Mapping[str, DiscreteTable]) -> None:
         self.tables = tables
         ends = np.cumsum([0, *(1 + table.values.size + len(table.values) for table in tables.values())]).tolist()
         self.spans = {name: slice(ends[at], ends[at + 1]) for at, name in enumerate(tables)}

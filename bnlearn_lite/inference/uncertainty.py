@@ -6,17 +6,18 @@ from functools import partial
 
 import numpy as np
 
-from ..errors import QueryError, listing, log
+from .. import limits
+from ..errors import LimitError, QueryError, listing, log
+from ..model.kinds import DiscreteTable, other_kinds
+from ..model.kinds.discrete import beta_interval
 from ..model.network import Network
-from ..model.space import Model, predictors
-from ..model.tables import Table
 from ..parallel import ordered_map
 from ..progress import progress
-from .engine import BLOCK_CELLS, Engine, from_logs
+from .engine import BLOCK_CELLS, from_logs
 from .evidence import Evidence
 from .logspace import Leaves, forward, log_sum
 from .plan import Factor, Lookup, Plan, Product, Scope
-from .posterior import network_posterior, shares
+from .prepared import Member, Prepared
 
 TOLERANCE = 0.005
 CERTAINTY = 4.0  # standard errors that must fit within the tolerance
@@ -25,44 +26,32 @@ STORED_CELLS = 1 << 26
 TRIAL_DRAWS, TRIAL_POINTS = 1 << 16, 1 << 11
 
 
-def why_no_posterior(network: Network) -> str | None:
-    """Why the network's tables have no Dirichlet posterior, if they have none."""
-    if gaussian := [name for name, variable in network.variables.items() if variable.gaussian]:
-        return f"the variables {listing(gaussian)} are Gaussian"
+def _why_no_posterior(network: Network) -> str | None:
+    if others := other_kinds(network.variables.values(), DiscreteTable):
+        return others
     if network.fitted and network.fitted.em:
         return "the tables were fitted by EM, whose expected counts overstate what is known"
-    if bare := [name for name, table in network.tables.items() if isinstance(table, Table) and not table.backed]:
+    if bare := [name for name in network.tables if network.dirichlet(name) is None]:
         return f"the tables of {listing(bare)} have no counts behind them (fit them, perhaps with --confidence)"
     return None
 
 
-def beta_interval(dirichlet: np.ndarray, level: float) -> np.ndarray:
-    """Low and high ends for each cell of Dirichlet rows: the marginals are Beta distributions."""
-    from scipy.special import betaincinv
-
-    rest = np.maximum(dirichlet.sum(axis=-1, keepdims=True) - dirichlet, 0)
-    ends = np.array([betaincinv(dirichlet, rest, tail) for tail in ((1 - level) / 2, (1 + level) / 2)])
-    return np.where(dirichlet == 0, 0.0, np.where(rest == 0, 1.0, ends))
-
-
 @dataclass(frozen=True)
-class _Member:
+class _RandomAnswer:
     """One network's answer as a random variable."""
 
-    engine: Engine
     plan: Plan
     leaves: Leaves
 
     @classmethod
-    def of(cls, network: Network, evidence: Evidence, targets: Scope) -> "_Member":
-        engine = Engine.of(network)
-        plan = engine.plan(evidence.row, targets, "posterior", tuple(given.scope for given in evidence.soft))
-        return cls(engine, plan, Leaves(engine.tables, evidence.row, evidence.soft))
+    def of(cls, member: Member, evidence: Evidence, targets: Scope) -> "_RandomAnswer":
+        plan = member.engine.plan(evidence.row, targets, "posterior", evidence.soft)
+        return cls(plan, Leaves(member.engine.tables, evidence.row, evidence.soft))
 
     def _entries(self, factor: Lookup) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The Dirichlet parameters of the table rows that the factor reads, and each cell's row and column there."""
-        dirichlet = self.engine.tables.tables[factor.name].dirichlet
-        places = self.leaves.cells(factor)[:, 0] - self.engine.tables.spans[factor.name].start - 1
+        dirichlet = self.leaves.tables.tables[factor.name].dirichlet
+        places = self.leaves.cells(factor)[:, 0] - self.leaves.tables.spans[factor.name].start - 1
         rows, columns = np.divmod(places, dirichlet.shape[1] + 1)
         used, rows = np.unique(rows, return_inverse=True)
         return dirichlet[used], rows, columns
@@ -101,21 +90,15 @@ class _Member:
         return (logs - log_sum(logs))[columns, rows]
 
 
-def _shares(model: Model, evidence: Evidence, rule: str) -> list[tuple[Network, float]]:
-    """A lone network is spared the evidence's probability, whose plan may be far wider than the answer's."""
-    members = predictors(model, rule)
-    return [(members[0][0], 1.0)] if len(members) == 1 else shares(model, evidence, rule)
-
-
 def credible_interval(
-    model: Model, evidence: Evidence, targets: Scope, rule: str, level: float, jobs: int | None
+    prepared: Prepared, evidence: Evidence, targets: Scope, level: float, jobs: int | None
 ) -> np.ndarray:
     """Equal-tailed, as (2, states). Seeded draws go on until each end is pinned to within the tolerance."""
-    networks = _shares(model, evidence, rule)
-    for network, _ in networks:
-        if reason := why_no_posterior(network):
+    shares = prepared.shares(evidence)
+    for member, _ in shares:
+        if reason := _why_no_posterior(member.network):
             raise QueryError(f"There is no credible interval, because {reason}.")
-    members = [(_Member.of(network, evidence, targets), share) for network, share in networks]
+    members = [(_RandomAnswer.of(member, evidence, targets), share) for member, share in shares]
     if len(members) == 1 and (row := members[0][0].table_row()) is not None:
         return beta_interval(row, level)
     tails, cells = np.array([1 - level, 1 + level]) / 2, members[0][0].plan.factors[-1].cells
@@ -137,31 +120,31 @@ def credible_interval(
         wanted = min(most, math.ceil(wanted * np.clip(1.1 * (doubt / TOLERANCE) ** 2, 1.5, 8)))
 
 
-def trial_counts(model: Model, evidence: Evidence, target: str, rule: str, trials: int, jobs: int | None) -> np.ndarray:
+def trial_counts(prepared: Prepared, evidence: Evidence, target: str, trials: int, jobs: int | None) -> np.ndarray:
     """The chance of each count of each state in further cases with this evidence, as (trials + 1, states)."""
     from scipy.special import betaln, gammaln, xlog1py, xlogy
 
+    if trials > limits.TRIALS or trials * prepared.model.variables[target].size > 100 * limits.TRIALS:
+        raise LimitError(f"--trials may be at most {limits.TRIALS:,}, and a million over all the states.")
     hits = np.arange(trials + 1)[:, None]
     log_ways = gammaln(trials + 1) - gammaln(hits + 1) - gammaln(trials - hits + 1)
 
     def binomial(chances: np.ndarray) -> np.ndarray:
         return np.exp(log_ways + xlogy(hits, chances) + xlog1py(trials - hits, -np.minimum(chances, 1)))
 
-    def under(network: Network) -> np.ndarray:
-        if reason := why_no_posterior(network):
-            if network.fitted:
+    def under(member: Member) -> np.ndarray:
+        if reason := _why_no_posterior(member.network):
+            if member.network.fitted:
                 log.warning("The counts are binomial, leaving out the tables' uncertainty, because %s.", reason)
-            return binomial(
-                network_posterior(network, evidence.row, (target,), "posterior", evidence.soft).values[:, 0]
-            )
-        member = _Member.of(network, evidence, (target,))
-        if (row := member.table_row()) is not None:
+            return binomial(member.run(evidence.row, (target,), "posterior", evidence.soft).values[:, 0])
+        answer = _RandomAnswer.of(member, evidence, (target,))
+        if (row := answer.table_row()) is not None:
             rest = np.maximum(row.sum() - row, 0)
             with np.errstate(invalid="ignore"):
                 exact = np.exp(log_ways + betaln(hits + row, trials - hits + rest) - betaln(row, rest))
             return np.where(row * rest > 0, exact, binomial((row > 0).astype(float)))
-        draws = np.sort(member.draws(TRIAL_DRAWS, (0,), jobs), axis=1)
+        draws = np.sort(answer.draws(TRIAL_DRAWS, (0,), jobs), axis=1)
         points = draws.reshape(len(draws), TRIAL_POINTS, -1).mean(axis=2)
         return np.stack([binomial(chances).mean(axis=1) for chances in points], axis=1)
 
-    return np.sum([share * under(network) for network, share in _shares(model, evidence, rule)], axis=0)
+    return prepared.average(evidence, under)

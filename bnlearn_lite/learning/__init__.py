@@ -1,1 +1,1 @@
-"""From statistics to tables, and from raw columns to variables."""
+"""From rows to models: choosing variables, counting, estimating, updating and scoring."""

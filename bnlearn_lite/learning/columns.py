@@ -2,35 +2,25 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from .. import limits
 from ..data.batch import Batch, Request
-from ..data.encoding import cell_counts, parse_number, plain_numbers, weighted_rows
+from ..data.cells import TWO_WAYS, parse_number
+from ..data.encoding import cell_counts, plain_numbers, weighted_rows
 from ..data.labels import meaning, reads_two_ways, tidy
 from ..data.reading import Reading
 from ..data.tally import Tally
 from ..data.variables import Variable, open_variable
-from ..errors import DataError, OptionError, check_choice, listing, log, quoted
+from ..errors import DataError, OptionError, listing, log, quoted
 from ..model.declarations import declare_variable
+from ..options.groups import ColumnOptions
 from ..sources.base import Source
 
-NUMERIC_RULES = ("bins", "gaussian", "states")
 FEW_VALUES = 10  # a column of numbers with no more than this is discrete
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no\.?|nr\.?|#)|^row|^index|^unnamed: 0)$|[a-z](Id|ID)$")
-
-
-@dataclass(frozen=True)
-class ColumnChoice:
-    """The options of `train`, `search` and `evaluate` that concern columns."""
-
-    numeric: str = "bins"
-    columns: Sequence[str] | None = None
-    exclude: Sequence[str] = ()
-    cuts: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -126,31 +116,31 @@ def _profile_texts(batch: Batch, name: str, sizes: np.ndarray | None, reading: R
     )
 
 
-def resolved(source: Source, choice: ColumnChoice, target: str | None) -> tuple[list[str], ColumnChoice, str | None]:
+def resolved(source: Source, choice: ColumnOptions, target: str | None) -> tuple[list[str], ColumnOptions, str | None]:
     """The columns that may become features; and the choice and the target, under the header's own names."""
-    check_choice("numeric", choice.numeric, NUMERIC_RULES)
+    exclude, cuts = choice.exclude or (), choice.cuts or {}
     special = [name for name in (target, source.reading.weights) if name]
-    picked = [*(choice.columns or ()), *choice.cuts]
-    mentioned = tuple(dict.fromkeys([*special, *picked, *choice.exclude]))
+    picked = [*(choice.columns or ()), *cuts]
+    mentioned = tuple(dict.fromkeys([*special, *picked, *exclude]))
     header = source.header(mentioned)
     names = [tidy(name) for name in header]
     own = {name: names[Request((name,)).positions(header, source.name)[name]] for name in mentioned}
-    excluded, reserved = {own[name] for name in choice.exclude}, {own[name] for name in special}
+    excluded, reserved = {own[name] for name in exclude}, {own[name] for name in special}
     if clash := [name for name in (*special, *picked) if own[name] in excluded]:
         raise OptionError(f"{listing(clash)} cannot be both used and excluded.")
-    if clash := [name for name in choice.cuts if own[name] in reserved]:
+    if clash := [name for name in cuts if own[name] in reserved]:
         raise OptionError(f"--cuts is for features, and {listing(clash)} is the target or holds the weights.")
     if choice.columns is None and "" in names:
         log.warning("%s: left out column %d, which has no name.", source.name, names.index("") + 1)
     allowed = set(names if choice.columns is None else map(own.__getitem__, picked)) - excluded - reserved - {""}
     columns = None if choice.columns is None else [own[name] for name in choice.columns]
-    cuts = {own[name]: values for name, values in choice.cuts.items()}
+    cuts = {own[name]: values for name, values in cuts.items()}
     features = [name for name in dict.fromkeys(names) if name in allowed]
-    return features, ColumnChoice(choice.numeric, columns, (), cuts), target and own[target]
+    return features, ColumnOptions(choice.numeric, columns, (), cuts), target and own[target]
 
 
 def choose_variables(
-    source: Source, choice: ColumnChoice, target: str | None = None, keep_constant: bool = False
+    source: Source, choice: ColumnOptions, target: str | None = None, keep_constant: bool = False
 ) -> list[Variable]:
     """The table's variables, the target first. Numeric columns come back as Gaussian, for `bin_variables` to cut."""
     features, choice, target = resolved(source, choice, target)
@@ -165,14 +155,14 @@ def choose_variables(
     total.tally.require_rows(source.name)
     wanted, variables, reasons = set(choice.columns or ()), [], dict[str, list[str]]()
     for name, profile in total.profiles.items():
-        if name in choice.cuts:
+        if choice.cuts and name in choice.cuts:
             variables.append(declare_variable(name, {"cuts": np.ravel(choice.cuts[name]).tolist()}))
             continue
         numeric = _is_numeric(name, profile, choice)
         if name not in wanted and (reason := _why_useless(name, profile, numeric, choice, reading, keep_constant)):
             reasons.setdefault(reason, []).append(name)
         else:
-            variables.append(Variable(name, gaussian=True) if numeric else open_variable(name))
+            variables.append(declare_variable(name, {"type": "gaussian"}) if numeric else open_variable(name))
     for reason, columns in reasons.items():
         log.warning("Left out %s: %s. --columns overrides this.", listing(columns), reason)
     if not variables:
@@ -181,14 +171,12 @@ def choose_variables(
     return [open_variable(target), *variables] if target else variables
 
 
-def _is_numeric(name: str, profile: _Profile, choice: ColumnChoice) -> bool:
+def _is_numeric(name: str, profile: _Profile, choice: ColumnOptions) -> bool:
     if len(profile.values) <= FEW_VALUES or choice.numeric == "states":
         return False
     if profile.word and profile.words == profile.doubtful:
-        raise DataError(
-            f"{profile.word[1]}, column {quoted(name)}: {quoted(profile.word[0])} could hold a decimal mark or a "
-            "thousands mark. Give --decimal '.' or ','."
-        )
+        text, place = profile.word
+        raise DataError(f"{place}, column {quoted(name)}: {TWO_WAYS.format(quoted(text))}")
     if profile.word and profile.words <= profile.cells / 5:
         text, place = profile.word
         log.warning(
@@ -201,7 +189,7 @@ def _is_numeric(name: str, profile: _Profile, choice: ColumnChoice) -> bool:
 
 
 def _why_useless(
-    name: str, profile: _Profile, numeric: bool, choice: ColumnChoice, reading: Reading, keep_constant: bool
+    name: str, profile: _Profile, numeric: bool, choice: ColumnOptions, reading: Reading, keep_constant: bool
 ) -> str | None:
     distinct = len(profile.values)
     if not distinct:

@@ -117,7 +117,7 @@ def _mdl_places(counts: np.ndarray) -> list[int]:
 
 @dataclass(frozen=True)
 class Sketches:
-    """Of all the Gaussian variables of some rows."""
+    """Of all the numeric variables of some rows."""
 
     target: Variable | None
     columns: Mapping[str, Sketch]
@@ -142,11 +142,11 @@ class Sketches:
 
 
 def bin_variables(source: Source, variables: Sequence[Variable], target: str | None) -> list[Variable]:
-    """The variables with cuts, learnt in one pass, in place of each Gaussian one."""
-    if not any(variable.gaussian for variable in variables):
+    """The variables with cuts, learnt in one pass, in place of each numeric one."""
+    if not any(variable.numeric for variable in variables):
         return list(variables)
     every = source.reading.missing == "drop"  # which rows are dropped depends on all the columns
-    encoder = Encoder(tuple(v for v in variables if every or v.gaussian or v.name == target), source.reading)
+    encoder = Encoder(tuple(v for v in variables if every or v.numeric or v.name == target), source.reading)
     sketches = source.total(encoder.request, lambda batch: Sketches.of(encoder(batch), target)).columns
     quantiles = QUANTILES if target is None else None
-    return [binned_variable(v.name, sketches[v.name].cuts(quantiles)) if v.gaussian else v for v in variables]
+    return [binned_variable(v.name, sketches[v.name].cuts(quantiles)) if v.numeric else v for v in variables]

@@ -1,22 +1,21 @@
 """Every discrete estimator is a Dirichlet prior and a choice of mean or mode."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ..data.encoding import find_state, why_unmatched
-from ..data.labels import spell
+from ..data.cells import named_state
 from ..data.variables import Variable
-from ..errors import OptionError, check_choice, listing, quoted
+from ..errors import OptionError, listing, positive, quoted
+from ..model.kinds import DiscreteTable, other_kinds
+from ..model.kinds.base import Node
+from ..model.kinds.discrete import estimate
 from ..model.network import Network, find_variable, split_finding
 from ..model.record import Fitted
-from ..model.tables import Table, estimate
+from ..options.groups import EstimatorOptions
 
-METHODS = ("ml", "laplace", "map", "bayes", "bdeu")
 _TAKEN_BY = {
     "alpha": ("map", "bayes"),
     "beta": ("map", "bayes"),
@@ -50,21 +49,19 @@ class Estimator:
     stated_priors: tuple[str, ...] = ()
 
     @classmethod
-    def chosen(cls, method: str | None = None, priors: Mapping[str, Any] | None = None, **options: Any) -> "Estimator":
-        """From a user's options, refusing those that the method would ignore."""
-        priors = priors or {}
-        given = {name: value for name, value in options.items() if value is not None and value is not False}
-        named = {"beta" if isinstance(prior, Beta) else "prior" for prior in priors.values()}
-        method = method or ("bayes" if "confidence" in given else "map" if named else "laplace")
-        check_choice("method", method, METHODS)
-        for name in [*given, *named]:
+    def chosen(cls, options: EstimatorOptions, confidence: float | None = None) -> "Estimator":
+        """From a user's options, refusing those that the method would ignore. `options.prior` is a dict by now."""
+        priors = _with_betas(options.prior or {}, options.beta)
+        given = {name: value for name, value in vars(options).items() if name in _TAKEN_BY and value}
+        given |= {"confidence": confidence} if confidence else {}
+        method = options.method or ("bayes" if confidence else "map" if priors else "laplace")
+        for name in given:
             if method not in _TAKEN_BY[name]:
-                raise OptionError(f"--{name} is for --method {' or '.join(_TAKEN_BY[name])}; {method} would ignore it.")
-        defaults: dict[str, dict[str, Any]] = {"map": {"alpha": 2}, "bayes": {"alpha": 1}, "bdeu": {"ess": 1}}
-        settings = defaults.get(method, {}) | given
-        for name in settings.keys() - {"unbiased"}:
-            settings[name] = positive(f"--{name}", settings[name], at_least_one=method == "map")
-        return cls(method, priors=priors, **settings)
+                takers = " or --method ".join(_TAKEN_BY[name])
+                raise OptionError(f"--{name} is for --method {takers}; {method} would ignore it.")
+        alpha = _alpha("--alpha", options.alpha, method) if options.alpha else {"map": 2.0, "bayes": 1.0}.get(method)
+        ess = float(options.ess or 1) if method == "bdeu" else None
+        return cls(method, alpha, ess, confidence and float(confidence), unbiased=bool(options.unbiased), priors=priors)
 
     @classmethod
     def resumed(cls, network: Network) -> "Estimator":
@@ -77,7 +74,10 @@ class Estimator:
         kept = {
             name: table
             for name, table in network.tables.items()
-            if isinstance(table, Table) and table.backed and not own.backoff and (own.ess is None or table.prior_axes)
+            if isinstance(table, DiscreteTable)
+            and table.backed
+            and not own.backoff
+            and (own.ess is None or table.prior_axes)
         }
         return replace(own, priors=kept, stated_priors=record.stated_priors)
 
@@ -89,51 +89,54 @@ class Estimator:
                 text, state = split_finding(variables, text)
                 prior = replace(prior, state=state)
             name = find_variable(variables, text)
-            if name in priors or variables[name].gaussian:
-                raise OptionError(
-                    f"{quoted(name)} {'has two priors' if name in priors else 'is Gaussian, and takes no α'}."
-                )
+            if name in priors:
+                raise OptionError(f"{quoted(name)} has two priors.")
+            if other := other_kinds([variables[name]], DiscreteTable):
+                raise OptionError(f"{other}, and takes no α.")
             priors[name] = prior
         return replace(self, priors=priors, stated_priors=tuple(priors))
 
     def check_unbiased(self, variables: Mapping[str, Variable]) -> None:
-        if self.unbiased and not any(variable.gaussian for variable in variables.values()):
+        if self.unbiased and not any(variable.numeric for variable in variables.values()):
             raise OptionError("--unbiased would be ignored: it is for Gaussian variables, under --method ml.")
 
     def trusting(self, network: Network, names: Sequence[str], confidence: float) -> "Estimator":
         """Take these tables of the network as priors worth so many cases a row."""
+        if others := other_kinds((network.variables[name] for name in names), DiscreteTable):
+            raise OptionError(f"--confidence is for discrete tables, and {others}. Fit it anew.")
         priors = dict(self.priors)
         for name in names:
             table = network.tables[name]
-            if not isinstance(table, Table):
-                raise OptionError(f"--confidence is for discrete tables, and {quoted(name)} is Gaussian. Fit it anew.")
-            priors[name] = Table(table.parents, table.values, prior=confidence * table.values)
+            priors[name] = DiscreteTable(table.parents, table.values, prior=confidence * table.values)
         return replace(self, confidence=confidence, priors=priors)
 
     def closed(self) -> frozenset[str]:
         """The variables that can take no new state, because a prior is given by their states."""
-        tables = {name: table for name, table in self.priors.items() if isinstance(table, Table) and table.prior_axes}
+        tables = {
+            name: table for name, table in self.priors.items() if isinstance(table, DiscreteTable) and table.prior_axes
+        }
         return frozenset([*tables, *(p for table in tables.values() if table.prior_axes == 2 for p in table.parents)])
 
     def record(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "priors"}
 
-    def table(self, variable: Variable, parents: Sequence[Variable], counts: np.ndarray) -> Table:
-        names, given = tuple(parent.name for parent in parents), self.priors.get(variable.name)
-        if isinstance(given, Table) and given.prior is not None:
+    def prior(self, node: Node, counts: np.ndarray) -> tuple[np.ndarray, bool]:
+        """The Dirichlet parameters for these counts, and whether to take the posterior's mode and not its mean."""
+        (variable, parents), given = node, self.priors.get(node.name)
+        if isinstance(given, DiscreteTable) and given.prior is not None:
             if given.prior.shape != counts.shape[2 - given.prior.ndim :]:
                 raise OptionError(
                     f"The prior of {quoted(variable.name)} is given by state, so has no room for a state for missing "
                     "cells. Choose another --missing rule."
                 )
-            return Table.estimated(names, counts, given.prior, given.mode)
+            return given.prior, given.mode
         if self.backoff:
             prior = backoff_prior(counts, [parent.size for parent in parents], self.backoff)
         elif given is not None:
             prior = self._stated_prior(variable, given, counts.shape)
         else:
             prior = np.array(self.ess / counts.size if self.ess else self.alpha or 1.0)
-        return Table.estimated(names, counts, prior, self.method in ("ml", "map"))
+        return prior, self.method in ("ml", "map")
 
     def _stated_prior(self, variable: Variable, given: Any, shape: tuple[int, ...]) -> np.ndarray:
         subject = f"The prior of {quoted(variable.name)}"
@@ -152,7 +155,7 @@ class Estimator:
         cells = np.array(given, object)
         if cells.shape not in ((), shape[1:], shape):
             raise OptionError(f"{subject} must be one α, one per state, or {shape[0]:,} rows of {shape[1]}.")
-        return np.array([positive(subject, alpha, self.method == "map") for alpha in cells.flat]).reshape(cells.shape)
+        return np.array([_alpha(subject, alpha, self.method) for alpha in cells.flat]).reshape(cells.shape)
 
 
 def backoff_prior(counts: np.ndarray, parent_sizes: Sequence[int], strength: float) -> np.ndarray:
@@ -164,16 +167,23 @@ def backoff_prior(counts: np.ndarray, parent_sizes: Sequence[int], strength: flo
     return strength * np.repeat(shares, parent_sizes[-1], axis=0)
 
 
-def positive(subject: str, value: Any, at_least_one: bool = False) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < 1e300 or math.isnan(value):
-        raise OptionError(f"{subject} must be a finite number above zero, not {value!r}.")
-    if at_least_one and value < 1:
+def _with_betas(priors: Mapping[str, Any], beta: Any) -> dict[str, Any]:
+    priors = dict(priors)
+    for entry in [(name, *rest) for name, rest in beta.items()] if isinstance(beta, Mapping) else beta or ():
+        if isinstance(entry, str) or len(entry) not in (3, 4):
+            raise OptionError(f"A Beta prior is ('VAR=STATE', a, b) or (variable, state, a, b), not {quoted(entry)}.")
+        name, *rest = entry
+        if name in priors:
+            raise OptionError(f"{quoted(name)} has two priors.")
+        priors[name] = Beta(*rest) if len(rest) == 3 else Beta(None, *rest)
+    return priors
+
+
+def _alpha(subject: str, value: Any, method: str) -> float:
+    if positive(subject, value) < 1 and method == "map":
         raise OptionError(f"{subject} is {value:g}, but map needs alpha of at least 1. For less, use --method bayes.")
     return float(value)
 
 
 def _state(variable: Variable, value: object) -> int:
-    state = find_state(variable, spell(value))
-    if state < 0:
-        raise OptionError(f"In the prior of {quoted(variable.name)}, {why_unmatched(variable, spell(value))}")
-    return state
+    return named_state(variable, value, f"In the prior of {quoted(variable.name)}", OptionError)

@@ -1,1 +1,1 @@
-"""The two kinds of model: a network, and a weighted set of networks."""
+"""A model is a network, or a weighted set of networks."""

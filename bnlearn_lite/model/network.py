@@ -1,41 +1,69 @@
 """An immutable Bayesian network."""
 
 import copy
-import importlib
+import graphlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-import networkx as nx
+import numpy as np
 
 from ..data.labels import Matcher
 from ..data.statistics import Family
 from ..data.variables import Variable
 from ..errors import NetworkError, QueryError, listing, nearest, quoted
-from .declarations import check_name, declare_table, declare_variable, repeated
+from .checks import check_name, repeated
+from .declarations import declare_table, declare_variable
+from .immutable import Immutable
+from .kinds import DiscreteTable, kind_of
+from .kinds.base import Node, Table
 from .record import Fitted
-from .tables import AnyTable
 
 if TYPE_CHECKING:
+    import networkx as nx
     import pandas as pd
 
 
-class Network:
+class Network(Immutable):
     """A directed acyclic graph whose nodes hold variables and, once fitted, their tables.
 
-    The arguments are the keys of the network file:
+    A network is immutable, and can be compared and pickled. The arguments are the keys of the network file.
 
+    Parameters
+    ----------
+    edges : list of (str, str)
+        Pairs of parent and child.
+    variables : dict or list, optional
+        By name: a list of states, `{"cuts": [...]}`, `{"type": "gaussian"}`, or None to take the states from the data.
+    cpts : dict, optional
+        By name: `{"parents": [...], "table": [[...], ...]}`, with a row for each configuration of the parents.
+    name : str, optional
+    metadata : optional
+        Anything that JSON can hold, to keep with the network.
+    fitted : optional
+        Another network's record of how it was fitted, whose attributes are the file's keys under "fitted".
+
+    Attributes
+    ----------
+    variables : mapping
+        By name; each has `states`, `cuts` and `gaussian`.
+    edges : tuple of (str, str)
+    name, metadata, fitted
+        As in the file.
+
+    Examples
+    --------
     >>> net = Network(edges=[("Rain", "Wet")], variables={"Rain": ["yes", "no"]})
     >>> list(net.variables), net.edges
     (['Rain', 'Wet'], (('Rain', 'Wet'),))
     """
 
-    _graph: nx.DiGraph
-    _metadata: Any
-    name: str | None
+    variables: Mapping[str, Variable]
     edges: tuple[tuple[str, str], ...]
-    fitted: Fitted | None
+    tables: Mapping[str, Table]
+    parents: Mapping[str, tuple[str, ...]]  # in the order of the variable's table or, without one, of the edges
+    order: tuple[str, ...]  # parents before children
 
     def __init__(
         self,
@@ -52,95 +80,97 @@ class Network:
         if not declared:
             raise NetworkError('A network needs at least one variable, under "variables" or in an edge.')
         known = {key: declare_variable(key, value) for key, value in declared.items()}
-        graph = nx.DiGraph()
-        graph.add_nodes_from((key, {"variable": variable}) for key, variable in known.items())
-        graph.add_edges_from(pairs)
-        _check_graph(graph, known)
-        for key, table in (cpts or {}).items():
-            if key not in known:
-                raise NetworkError(f"There is a table for {quoted(key)}, which is no variable of the network.")
-            graph.nodes[key]["table"] = declare_table(key, table, tuple(graph.pred[key]), known)
-        vars(self).update(_graph=graph, _metadata=copy.deepcopy(metadata), name=name, edges=pairs, fitted=fitted)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError("A Network is immutable; build a new one.")
-
-    def __delattr__(self, name: str) -> None:
-        self.__setattr__(name, None)
-
-    @cached_property
-    def variables(self) -> Mapping[str, Variable]:
-        """By name; each has `states`, `cuts` and `gaussian`."""
-        return MappingProxyType(dict(self._graph.nodes(data="variable")))
-
-    @cached_property
-    def tables(self) -> Mapping[str, AnyTable]:
-        return MappingProxyType({name: node["table"] for name, node in self._graph.nodes.items() if "table" in node})
-
-    @cached_property
-    def parents(self) -> Mapping[str, tuple[str, ...]]:
-        """In the order of the variable's table or, without one, of the edges."""
-        tables = self.tables
-        return MappingProxyType(
-            {name: tables[name].parents if name in tables else tuple(tails) for name, tails in self._graph.pred.items()}
+        tails: dict[str, list[str]] = {key: [] for key in known}
+        for parent, child in pairs:
+            _check_edge(known[parent], known[child])
+            tails[child].append(parent)
+        order, cpts = _topological_order(known, pairs), cpts or {}
+        for key in (key for key in cpts if key not in known):
+            raise NetworkError(f"There is a table for {quoted(key)}, which is no variable of the network.")
+        tables = {key: declare_table(key, cpts[key], tails[key], known) for key in known if key in cpts}
+        parents = {key: tables[key].parents if key in tables else tuple(tails[key]) for key in known}
+        vars(self).update(
+            variables=MappingProxyType(known), tables=MappingProxyType(tables), parents=MappingProxyType(parents)
         )
+        vars(self).update(edges=pairs, order=order, name=name, _metadata=copy.deepcopy(metadata), fitted=fitted)
 
     @cached_property
     def families(self) -> tuple[Family, ...]:
         return tuple((*parents, name) for name, parents in self.parents.items())
 
     @cached_property
-    def order(self) -> tuple[str, ...]:
-        """The variables, parents before children."""
-        return tuple(nx.topological_sort(self._graph))
+    def nodes(self) -> Mapping[str, Node]:
+        return MappingProxyType({family[-1]: Node.of(self.variables, family) for family in self.families})
 
     @cached_property
     def derived(self) -> dict[type, Any]:
-        """Room for what higher layers work out once from a network, such as its inference engine."""
+        """Room for what a higher layer works out once from a network: its tables as inference reads them."""
         return {}
 
-    @property
-    def metadata(self) -> Any:
-        return copy.deepcopy(self._metadata)
-
     def cpt(self, variable: str) -> "pd.DataFrame":
-        """The variable's table: a column per state, and an index level per (discrete) parent."""
+        """The variable's table: a column per state, and an index level per discrete parent.
+
+        Parameters
+        ----------
+        variable : str
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> import bnlearn_lite as bn
+        >>> float(bn.load("asia").cpt("lung").loc["yes", "yes"])
+        0.1
+        """
         import pandas as pd
 
         name = find_variable(self.variables, variable)
         self.require_tables([name])
-        levels = [self.variables[parent] for parent in self.parents[name] if not self.variables[parent].gaussian]
+        table, node = self.tables[name], self.nodes[name]
+        levels = table.levels(node)
         index = (
             pd.MultiIndex.from_product([v.states for v in levels], names=[v.name for v in levels]) if levels else None
         )
         if index is not None and index.nlevels == 1:
             index = index.get_level_values(0)
-        return pd.DataFrame(self.tables[name].values.copy(), index, pd.Index(self.table_columns(name), name=name))
+        return pd.DataFrame(table.values.copy(), index, pd.Index(table.columns(node), name=name))
 
-    def table_columns(self, name: str) -> tuple[str, ...]:
-        if not self.variables[name].gaussian:
-            return self.variables[name].states
-        return ("intercept", *(f"slope({p})" for p in self.parents[name] if self.variables[p].gaussian), "variance")
+    def to_networkx(self) -> "nx.DiGraph":
+        """A graph of one's own, which `from_networkx` turns back into this network.
 
-    def to_networkx(self) -> nx.DiGraph:
-        """A graph of one's own. Nodes carry `states`, `cuts`, `gaussian`, `parents` and any `table`, read-only."""
+        Returns
+        -------
+        networkx.DiGraph
+            Nodes carry `states`, `cuts`, `kind`, `gaussian`, `parents` and any `table`, which is read-only.
+
+        Examples
+        --------
+        >>> Network([("Rain", "Wet")]).to_networkx().nodes["Wet"]["parents"]
+        ('Rain',)
+        """
+        import networkx as nx
+
         graph = nx.DiGraph(name=self.name or "")
+        if self.tables:
+            graph.graph["network"] = self  # for the counts, which the graph has no place for
         for name, variable in self.variables.items():
-            graph.add_node(
-                name, states=variable.states, cuts=variable.cuts, gaussian=variable.gaussian, parents=self.parents[name]
-            )
+            told = {key: getattr(variable, key) for key in ("states", "cuts", "kind", "gaussian")}
+            graph.add_node(name, parents=self.parents[name], **told)
             if name in self.tables:
                 graph.nodes[name]["table"] = self.tables[name].values.view()
         graph.add_edges_from(self.edges)
         return graph
 
+    def dirichlet(self, name: str) -> np.ndarray | None:
+        # EM's expected counts overstate what is known, so they give no posterior to draw an interval from.
+        table, by_em = self.tables.get(name), self.fitted and self.fitted.em
+        return table.dirichlet if isinstance(table, DiscreteTable) and table.backed and not by_em else None
+
     def require_tables(self, names: Iterable[str] | None = None) -> None:
         if bare := [name for name in names or self.variables if name not in self.tables]:
             raise NetworkError(f"There is no table for {listing(bare)}. Fit the network to data first.")
-
-    def replaced(self, **changes: Any) -> "Network":
-        """A network like this one, with some of the constructor's arguments changed."""
-        return Network(**self._arguments() | changes)
 
     def _arguments(self) -> dict[str, Any]:
         return {
@@ -151,19 +181,6 @@ class Network:
             "metadata": self._metadata,
             "fitted": self.fitted,
         }
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Network, tuple(self._arguments().values())
-
-    def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Network) and self._arguments() == other._arguments())
-
-    def __hash__(self) -> int:
-        return hash((len(self.variables), len(self.edges), self.name))
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        """A notebook's drawing. It is looked up by name, as drawing lies in a layer above."""
-        return importlib.import_module("..reporting.drawing", __package__).notebook_view(self)
 
     def __repr__(self) -> str:
         title = f" {self.name!r}" if self.name else ""
@@ -208,16 +225,21 @@ def _pairs(edges: Iterable[Sequence[str]]) -> tuple[tuple[str, str], ...]:
     return tuple(pairs)
 
 
-def _check_graph(graph: nx.DiGraph, variables: Mapping[str, Variable]) -> None:
-    if not nx.is_directed_acyclic_graph(graph):
-        knots = (part for part in nx.strongly_connected_components(graph) if graph.subgraph(part).number_of_edges())
-        knot = next(knots)
-        cycle = [parent for parent, _ in nx.find_cycle(graph.subgraph(knot), next(n for n in graph if n in knot))]
-        path = " -> ".join(map(quoted, [*cycle, cycle[0]]))
-        raise NetworkError(f"The edges form a cycle: {path}. Remove or reverse one of them.")
-    for parent, child in graph.edges:
-        if variables[parent].gaussian and not variables[child].gaussian:
-            raise NetworkError(
-                f"The discrete variable {quoted(child)} cannot have the Gaussian parent {quoted(parent)}. "
-                f'Reverse the edge, or give {quoted(parent)} "cuts".'
-            )
+def _check_edge(parent: Variable, child: Variable) -> None:
+    if not kind_of(child).accepts(parent):
+        raise NetworkError(
+            f"The {kind_of(child).title} variable {quoted(child.name)} cannot have the {kind_of(parent).title} parent "
+            f'{quoted(parent.name)}. Reverse the edge, or give {quoted(parent.name)} "cuts".'
+        )
+
+
+def _topological_order(names: Iterable[str], edges: Iterable[tuple[str, str]]) -> tuple[str, ...]:
+    """Sampling follows this order, so the rows that a seed gives depend on it."""
+    sorter = graphlib.TopologicalSorter[str](dict.fromkeys(names, ()))
+    for parent, child in edges:
+        sorter.add(child, parent)
+    try:
+        return tuple(sorter.static_order())
+    except graphlib.CycleError as cycle:
+        path = " -> ".join(map(quoted, cycle.args[1]))
+        raise NetworkError(f"The edges form a cycle: {path}. Remove or reverse one of them.") from None

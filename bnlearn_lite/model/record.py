@@ -50,6 +50,10 @@ class Fitted(Record, frozen=True):
     em: EmRecord | None = None
     search: SearchRecord | None = None
 
+    def cell_reading(self) -> Reading:
+        """How the model's cells were understood, which holds for evidence too."""
+        return Reading(na=self.na, exact_labels=self.exact_labels)
+
     def reading(self, given: Reading) -> Reading:
         """Read further rows as the first were read, unless told otherwise. A file's own layout never carries over."""
         names = ("missing", "weights", "na", "exact_labels")
@@ -62,3 +66,12 @@ class Scoring(Record, frozen=True):
     score: str
     ess: float | None = None
     structure_bits: bool = False
+
+    @property
+    def marginal(self) -> bool:
+        """Whether the score is a marginal likelihood, and not a penalised maximum."""
+        return self.score not in ("mdl", "aic", "loglik")
+
+    @property
+    def gives_posterior(self) -> bool:
+        return self.marginal or self.score == "mdl"

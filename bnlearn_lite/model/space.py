@@ -1,7 +1,6 @@
 """A weighted set of networks: a hypothesis space, a posterior over structures, or an averaged classifier."""
 
 import copy
-import importlib
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -11,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from ..data.variables import Variable
-from ..errors import NetworkError, check_choice, concerning, listing, quoted
-from .declarations import check_keys, check_name, repeated
+from ..errors import NetworkError, concerning, listing, quoted
+from .checks import check_keys, check_name, repeated
+from .immutable import Immutable
+from .kinds import DiscreteTable, kind_of
 from .network import Network
 from .record import Fitted, Scoring
-from .tables import GaussianTable
 
-RULES = ("bayes", "average", "map", "ml")
 TIE = 1e-12  # probabilities that differ by less than this share are equal but for rounding
 
 
@@ -29,17 +28,33 @@ class Hypothesis:
     log_likelihood: float = 0.0
 
 
-class HypothesisSpace:
+class HypothesisSpace(Immutable):
     """Networks over the same variables, each with a prior weight and a log-likelihood on the data so far.
 
-    `hypotheses` are dicts with `name`, `prior` and `network`, as in the file.
+    A space is immutable, and can be compared and pickled. Each of its `hypotheses` has the attributes `name`, `prior`,
+    `log_likelihood` and `network`.
+
+    Parameters
+    ----------
+    hypotheses : list of dict
+        Each has a `network` with all its tables, and may have a `name`, a `prior` and a `log_likelihood`.
+    name : str, optional
+    metadata : optional
+        Anything that JSON can hold, to keep with the space.
+    fitted, scoring : optional
+        Another space's records of the rows that it has seen, and of how its candidates were scored.
+
+    Examples
+    --------
+    >>> def coin(heads):
+    ...     return Network(variables={"Coin": ["heads", "tails"]}, cpts={"Coin": {"table": [[heads, 1 - heads]]}})
+    >>> space = HypothesisSpace([{"name": "fair", "network": coin(0.5), "prior": 3}, {"network": coin(0.9)}])
+    >>> round(space.prior["fair"], 2)
+    0.75
     """
 
     hypotheses: tuple[Hypothesis, ...]
-    name: str | None
-    fitted: Fitted | None
     scoring: Scoring | None
-    _metadata: Any
 
     def __init__(
         self,
@@ -64,13 +79,6 @@ class HypothesisSpace:
             hypotheses=tuple(members), name=name, _metadata=copy.deepcopy(metadata), fitted=fitted, scoring=scoring
         )
 
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError("A HypothesisSpace is immutable; build a new one.")
-
-    @property
-    def metadata(self) -> Any:
-        return copy.deepcopy(self._metadata)
-
     @property
     def variables(self) -> Mapping[str, Variable]:
         return self.hypotheses[0].network.variables
@@ -89,10 +97,12 @@ class HypothesisSpace:
 
     @property
     def prior(self) -> dict[str, float]:
+        """By name, summing to one."""
         return self._by_name(self._log_weights["prior"])
 
     @property
     def posterior(self) -> dict[str, float]:
+        """By name, given the data so far."""
         return self._by_name(self._log_weights["map"])
 
     @property
@@ -103,29 +113,16 @@ class HypothesisSpace:
         return {member.name: math.exp(value) for member, value in zip(self.hypotheses, logs, strict=True)}
 
     def best(self, rule: str) -> Hypothesis:
-        """The `map` or `ml` hypothesis; a tie goes to the first."""
-        logs = self._log_weights[rule]
-        return self.hypotheses[int(np.argmax(logs >= logs.max() - TIE * max(1, abs(logs.max()))))]
+        return self.hypotheses[self.best_number(rule)]
 
-    def replaced(self, **changes: Any) -> "HypothesisSpace":
-        return HypothesisSpace(**self._arguments() | changes)
+    def best_number(self, rule: str) -> int:
+        """Of the `map` or `ml` hypothesis; a tie goes to the first."""
+        logs = self._log_weights[rule]
+        return int(np.argmax(logs >= logs.max() - TIE * max(1, abs(logs.max()))))
 
     def _arguments(self) -> dict[str, Any]:
         names = ("hypotheses", "name", "metadata", "fitted", "scoring")
         return {name: getattr(self, name) for name in names}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return HypothesisSpace, tuple(self._arguments().values())
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, HypothesisSpace) and self._arguments() == other._arguments()
-
-    def __hash__(self) -> int:
-        return hash((len(self.hypotheses), self.name))
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        """A notebook's drawing. It is looked up by name, as drawing lies in a layer above."""
-        return importlib.import_module("..reporting.drawing", __package__).notebook_view(self)
 
     def __repr__(self) -> str:
         return f"<HypothesisSpace: {len(self.hypotheses)} networks over {len(self.variables)} variables>"
@@ -140,18 +137,6 @@ def normalised(logs: np.ndarray) -> np.ndarray:
     return logs - np.log(np.exp(logs).sum(axis=0))
 
 
-def predictors(model: Model, rule: str = "bayes") -> list[tuple[Network, float]]:
-    """The networks that predict under the rule, each with the log of its weight given the data."""
-    check_choice("rule", rule, RULES)
-    if isinstance(model, Network):
-        model.require_tables()
-        return [(model, 0.0)]
-    if rule in ("map", "ml"):
-        return [(model.best(rule).network, 0.0)]
-    pairs = zip(model.hypotheses, model.log_posterior.tolist(), strict=True)
-    return [(member.network, weight) for member, weight in pairs if weight > -math.inf]
-
-
 def networks_of(model: Model) -> list[Network]:
     return [model] if isinstance(model, Network) else [member.network for member in model.hypotheses]
 
@@ -163,9 +148,12 @@ def _declare(member: Hypothesis | Mapping[str, Any], number: int) -> Hypothesis:
         check_keys(member, ("name", "prior", "network", "log_likelihood"), f"Hypothesis {number}")
         member = Hypothesis(**{"name": f"h{number}", **member})
     check_name(member.name, "A hypothesis's name")
-    if not (isinstance(member.prior, int | float) and 0 <= member.prior < math.inf):
+    prior, likelihood = (x.item() if isinstance(x, np.generic) else x for x in (member.prior, member.log_likelihood))
+    if not (isinstance(prior, int | float) and 0 <= prior < math.inf):
         raise NetworkError(f"The prior of {quoted(member.name)} must be a finite number, zero or more.")
-    return member
+    if not (isinstance(likelihood, int | float) and likelihood < math.inf):
+        raise NetworkError(f"The log-likelihood of {quoted(member.name)} must be a finite number, or minus infinity.")
+    return Hypothesis(member.name, member.network, prior, likelihood)
 
 
 def _aligned(network: Network, variables: Mapping[str, Variable]) -> Network:
@@ -175,22 +163,25 @@ def _aligned(network: Network, variables: Mapping[str, Variable]) -> Network:
     moves = {}
     for name, theirs in variables.items():
         ours = network.variables[name]
-        if (ours.states, ours.cuts, ours.gaussian) != (theirs.states, theirs.cuts, theirs.gaussian):
-            if set(ours.states) != set(theirs.states) or ours.cuts is not None or theirs.cuts is not None:
+        if (ours.states, ours.cuts, ours.kind) != (theirs.states, theirs.cuts, theirs.kind):
+            unordered = all(kind_of(variable) is DiscreteTable and variable.cuts is None for variable in (ours, theirs))
+            if set(ours.states) != set(theirs.states) or not unordered:
                 raise NetworkError(f"its states of {quoted(name)} differ from the first's. All need the same states.")
             moves[name] = theirs.positions_in(ours)[:-1]
     if not moves:
         return network if list(network.variables) == list(variables) else network.replaced(variables=variables)
     tables = {}
     for name, table in network.tables.items():
-        rows = np.zeros(1, np.intp)
-        for parent in (parent for parent in table.parents if not variables[parent].gaussian):
-            rows = np.add.outer(rows * variables[parent].size, moves.get(parent, range(variables[parent].size))).ravel()
-        arrays = {key: value for key, value in vars(table).items() if isinstance(value, np.ndarray) and value.ndim}
-        columns = slice(None) if isinstance(table, GaussianTable) else moves.get(name, slice(None))
+        rows, levels = np.zeros(1, np.intp), table.levels(network.nodes[name])
+        if fixed := [parent for parent in table.parents if parent in moves and network.variables[parent] not in levels]:
+            raise NetworkError(f"it lists the states of {listing(fixed)} in another order than the first. Use one.")
+        for level in levels:
+            rows = np.add.outer(rows * level.size, moves.get(level.name, range(level.size))).ravel()
+        columns = moves.get(name, slice(None))
         moved: dict[str, Any] = {
             key: np.ascontiguousarray((array[rows] if array.ndim == 2 else array)[..., columns])
-            for key, array in arrays.items()
+            for key, array in table.arrays().items()
+            if array.ndim
         }
         tables[name] = replace(table, **moved)
     return network.replaced(variables=variables, cpts=tables)

@@ -1,37 +1,33 @@
 """Charts of how data changed a belief: in hypotheses, and in a table's rows."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ..errors import QueryError, listing, log
 from ..files import PathLike
-from ..inference.evidence import read_evidence
-from ..inference.uncertainty import beta_interval
+from ..model.kinds import DiscreteTable
+from ..model.kinds.discrete import beta_interval
 from ..model.network import Network
-from ..model.space import HypothesisSpace, networks_of
-from ..model.tables import Table
+from ..model.space import HypothesisSpace
 from .charts import BLUE, GREY, LINES, MOST_BARS, PALE, bar_chart, chart, first, label, legend
-from .description import Description, posterior_of
-from .marginals import marginals
-from .summary import configuration
+from .description import Description
 from .text import cases, chance
 
 MOST_PREDICTED, MOST_PANELS, MOST_POINTS = 3, 36, 2_000
 
 
-def trace_lines(space: HypothesisSpace, steps: np.ndarray, path: PathLike) -> None:
-    """Each hypothesis's posterior after each row, and beneath it what the space predicts of the next row."""
-    rows = np.unique(np.linspace(0, len(steps) - 1, MOST_POINTS).astype(int))
-    steps, nothing = steps[rows], read_evidence(space.variables, {})
-    names = first(list(space.variables), MOST_PREDICTED, "variables' predictions")
-    each = [marginals(network, nothing, names) for network in networks_of(space)]
+def trace_lines(
+    space: HypothesisSpace, rows: np.ndarray, steps: np.ndarray, predicted: Mapping[str, np.ndarray], path: PathLike
+) -> None:
+    """Each hypothesis's posterior after so many rows, and beneath it what the space predicts of the next row."""
     panels = [("Posterior of each hypothesis", "probability", list(space.posterior), steps)]
-    for name in (name for name in names if all(name in found for found in each)):
-        variable, predicted = space.variables[name], steps @ np.array([found[name] for found in each])
-        unit, series = ("mean", ["mean"]) if variable.gaussian else ("probability", list(variable.states))
-        panels.append((f"Prediction of the next row's {label(name)}", unit, series, predicted[:, : len(series)]))
+    for name, values in predicted.items():
+        states = list(space.variables[name].states)
+        unit, series = ("probability", states) if states else ("mean", ["mean"])
+        panels.append((f"Prediction of the next row's {label(name)}", unit, series, values))
     with chart(path, 7.5, 0.4 + 2.4 * len(panels)) as figure:
         for axes, (title, unit, series, values) in zip(
             figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0], panels, strict=True
@@ -51,7 +47,7 @@ def prior_and_posterior(described: Description, path: PathLike) -> None:
     if isinstance(model, HypothesisSpace):
         return _hypothesis_bars(model, path)
     names = described.names or list(model.variables)
-    bare = [name for name in names if posterior_of(model, name) is None]
+    bare = [name for name in names if model.dirichlet(name) is None]
     reason = f"There is no density to draw for {listing(bare)}: that takes a discrete table fitted to data, not by EM."
     if len(bare) == len(names):
         raise QueryError(reason)
@@ -73,7 +69,7 @@ def _densities(axes: Any, network: Network, name: str, row: int, level: float) -
     from scipy.stats import beta
 
     table, states = network.tables[name], network.variables[name].states
-    assert isinstance(table, Table) and table.counts is not None and table.prior is not None
+    assert isinstance(table, DiscreteTable) and table.counts is not None and table.prior is not None
     prior = np.broadcast_to(table.prior, table.counts.shape)[row]
     after = prior + table.counts[row]
     shown = [0] if len(states) == 2 else sorted(first(list(np.argsort(-after, kind="stable")), len(LINES), "states"))
@@ -92,7 +88,7 @@ def _densities(axes: Any, network: Network, name: str, row: int, level: float) -
         axes.fill_between(x, density, where=(x >= low) & (x <= high), color=style["color"], alpha=0.2, linewidth=0)
         spike = min(after[at], after.sum() - after[at]) < 1  # the density is infinite at an end
         top = max(top, min(density.max(), 4 * after.sum() + 4) if spike else density.max())
-    given = ", ".join(f"{label(a, 14)}={label(b, 12)}" for a, b in configuration(network, name, row).items())
+    given = ", ".join(f"{label(a, 14)}={label(b, 12)}" for a, b in table.row_states(network.nodes[name], row).items())
     title = label(f"{label(name, 16)} | {given}" if given else name, 44)
     axes.set(xlim=(-0.02, 1.02), ylim=(0, 1.1 * top), xlabel="probability", ylabel="density")
     axes.set_title(f"{title}\ncases: {cases(table.counts[row].sum())}", size=9)

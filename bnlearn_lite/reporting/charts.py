@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +14,7 @@ from ..errors import OptionError, import_extra, log
 from ..files import PathLike, check_writable, replacing
 from .text import amount, cases, clip, printable
 
-if TYPE_CHECKING:
-    from ..inference.answers import Answer
-
-KINDS = ("svg", "png", "pdf")
+ENDINGS = ("svg", "png", "pdf")
 MOST_BARS, MOST_MODELS, MOST_CLASSES = 40, 6, 20
 BLUE, ORANGE, PALE, GREY = "#2a6fb0", "#d9771c", "#b9d3ea", "#66717d"
 LINES = [
@@ -48,11 +45,13 @@ def label(text: str, most: int = 28) -> str:
     return clip(printable(text).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff"), most)
 
 
-def check_picture(path: PathLike, kinds: Sequence[str] = KINDS, library: str = "matplotlib") -> str:
-    """Refuse a picture that could not be written, before any long work. Returns its kind."""
+def check_picture(path: PathLike | None, endings: Sequence[str] = ENDINGS, library: str = "matplotlib") -> str:
+    """Refuse a picture that could not be written, before any long work. Returns its format."""
+    if path is None:
+        return ""
     kind = Path(path).suffix.lower().removeprefix(".")
-    if kind not in kinds:
-        raise OptionError(f"{path}: a picture's name must end in one of {', '.join(f'.{end}' for end in kinds)}.")
+    if kind not in endings:
+        raise OptionError(f"{path}: a picture's name must end in one of {', '.join(f'.{end}' for end in endings)}.")
     check_writable(path)
     import_extra(library, "plot")
     return kind
@@ -128,13 +127,14 @@ def score_bars(rows: Sequence[Mapping[str, Any]], score: str, path: PathLike) ->
         gaps.set(xlabel="bits more than the best", xlim=(0, 1.45 * behind.max(initial=1)))
 
 
-def evidence_weights(answer: "Answer", path: PathLike) -> None:
-    assert answer.weights is not None
-    names = first(list(answer.weights), MOST_BARS, "findings")
-    bits = np.array([answer.weights[name] for name in names])
+def evidence_weights(
+    weights: Mapping[str, float], given: Mapping[str, str], target: str, state: str, path: PathLike
+) -> None:
+    names = first(list(weights), MOST_BARS, "findings")
+    bits = np.array([weights[name] for name in names])
     reach = 1.3 * abs(bits[np.isfinite(bits)]).max(initial=0) or 1.0  # where a decisive finding's bar ends
-    findings = [f"{label(name, 22)} = {label(answer.findings[name], 18)}" for name in names]
-    title = f"Weight of evidence for {label(answer.targets[0].name)} = {label(answer.best)}"
+    findings = [f"{label(name, 22)} = {label(given[name], 18)}" for name in names]
+    title = f"Weight of evidence for {label(target)} = {label(state)}"
     with bar_chart(path, findings, title) as (axes,):
         colours = [BLUE if weight >= 0 else ORANGE for weight in bits]
         bars = axes.barh(range(len(names)), np.nan_to_num(bits.clip(-reach, reach)), color=colours)

@@ -6,24 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-import numpy as np
 
-from ..errors import check_level, check_whole, counted
-from ..inference.uncertainty import beta_interval
-from ..model.network import Network, find_variable
+from ..model.declarations import declaration
+from ..model.kinds.base import FEW_CASES
+from ..model.kinds.discrete import beta_interval
+from ..model.network import Network
 from ..model.space import HypothesisSpace, Model
-from ..model.tables import FEW_CASES, Table
-from .summary import configuration, how_fitted
-from .text import amount, cases, chance, grid, measurement, paragraph
+from ..options.wording import worded
+from .excerpt import Excerpt, table_title
+from .summary import how_fitted, size_of
+from .text import amount, cases, chance, cut_short, grid, interval, measurement, paragraph
 
 MOST_STATES = 12
-
-
-def posterior_of(network: Network, name: str) -> np.ndarray | None:
-    """The Dirichlet parameters of the variable's table rows, where an interval may be drawn from them."""
-    table = network.tables.get(name)
-    honest = isinstance(table, Table) and table.backed and not (network.fitted and network.fitted.em)
-    return table.dirichlet if honest and isinstance(table, Table) else None
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,12 +26,6 @@ class Description:
     names: Sequence[str]  # of the variables asked for; none means all
     level: float
     rows: int
-
-    @classmethod
-    def of(cls, model: Model, wanted: Sequence[str], level: float, rows: int) -> "Description":
-        check_level(level)
-        check_whole("rows", rows, 0)
-        return cls(model, [find_variable(model.variables, text) for text in wanted], level, rows)
 
     def __repr__(self) -> str:
         model = self.model
@@ -62,73 +50,59 @@ class Description:
 
     def _variable_dict(self, network: Network, name: str) -> dict[str, Any]:
         variable, table = network.variables[name], network.tables.get(name)
-        entry: dict[str, Any] = {"type": "gaussian"} if variable.gaussian else {"states": list(variable.states)}
-        entry |= {"parents": list(network.parents[name])} | (
-            {} if variable.cuts is None else {"cuts": list(variable.cuts)}
-        )
+        entry = declaration(variable) | {"parents": list(network.parents[name])}
         if table is not None:
-            entry |= {"table": table.values.tolist()} | ({} if table.cases is None else {"cases": table.cases.tolist()})
-        if (dirichlet := posterior_of(network, name)) is not None:
+            entry["table"] = table.values.tolist()
+            if table.cases is not None:
+                entry["cases"] = table.cases.tolist()
+        if (dirichlet := network.dirichlet(name)) is not None:
             entry |= {
                 "dirichlet": dirichlet.tolist(),
                 "interval": beta_interval(dirichlet, self.level).transpose(1, 2, 0).tolist(),
             }
         return entry
 
-    def _head(self, size: str) -> list[str]:
-        model = self.model
-        sentences = [
-            f"{model.name}: {size}." if model.name else f"{size}.",
-            *(how_fitted(model.fitted) if model.fitted else ()),
-        ]
+    def _head(self) -> list[str]:
+        model, size = self.model, size_of(self.model)
+        sentences = [f"{model.name}: {size}." if model.name else f"{size}.", *how_fitted(model.fitted)]
         return [line for sentence in sentences for line in paragraph(sentence)]
 
     def _network(self, network: Network) -> list[str]:
-        lines = self._head(f"{counted(len(network.variables), 'variable')}, {counted(len(network.edges), 'edge')}")
+        lines = self._head()
         names = self.names or list(network.variables)
         arrows = [f"{', '.join(network.parents[name])} -> {name}" for name in names if network.parents[name]]
-        lines += [""] * bool(arrows) + [line for arrow in arrows for line in paragraph(arrow, "  ")]
+        if arrows:
+            lines += ["", *(line for arrow in arrows for line in paragraph(arrow, "  "))]
         for name in names:
             lines += ["", *self._table(network, name)]
         if any(network.tables[name].cases is not None for name in names if name in network.tables):
             key = f"* fewer than {FEW_CASES} cases."
-            if any(posterior_of(network, name) is not None for name in names):
+            if any(network.dirichlet(name) is not None for name in names):
                 key += f" Under each estimate are its {self.level * 100:g}% credible interval and the row's posterior."
             lines += ["", *paragraph(key)]
         return lines
 
     def _table(self, network: Network, name: str) -> list[str]:
-        variable, table, parents = network.variables[name], network.tables.get(name), network.parents[name]
-        title = f"{'Gaussian' if variable.gaussian else 'P'}({name}{' | ' if parents else ''}{', '.join(parents)})"
-        title += f", cut at {', '.join(f'{cut:.12g}' for cut in variable.cuts[:MOST_STATES])}" if variable.cuts else ""
-        if table is None:
-            states = ", ".join(variable.states[:MOST_STATES]) + ", ..." * (variable.size > MOST_STATES)
-            return paragraph(
-                f"{title}: no table yet" + ("" if variable.gaussian else f"; states: {states or 'from the data'}")
-            )
-        shown, wide = min(self.rows or len(table.values), len(table.values)), MOST_STATES if self.rows else None
-        columns, behind, dirichlet = network.table_columns(name)[:wide], table.cases, posterior_of(network, name)
-        ends = None if dirichlet is None else beta_interval(dirichlet[:shown], self.level)[..., :wide]
-        labels, rows = list(configuration(network, name, 0)), []
-        for row in range(shown):
-            values = map(measurement if variable.gaussian else chance, table.values[row, :wide])
-            extra = [] if behind is None else [cases(behind[row]) + " *" * bool(behind[row] < FEW_CASES)]
-            rows.append([*configuration(network, name, row).values(), *values, *extra])
-            if dirichlet is not None and ends is not None:
-                law = f"{'Beta' if variable.size == 2 else 'Dir'}({', '.join(f'{a:.6g}' for a in dirichlet[row, :7])})"
-                rows.append([""] * len(labels) + [f"{low:.3f}-{high:.3f}" for low, high in ends[:, row].T] + [law])
-        lines = paragraph(title) + grid([*labels, *columns, *["cases"] * (behind is not None)], rows, len(labels), "  ")
-        if shown < len(table.values) or len(columns) < table.values.shape[1]:
-            size = f"{shown:,} of {len(table.values):,} rows and {len(columns):,} of {table.values.shape[1]:,} columns"
-            lines += paragraph(f"Cut short: {size}. --rows 0 shows all.", "  ")
-        if isinstance(table, Table) and table.counts is not None and not table.backed:
-            lines.append("  These probabilities no longer follow from the counts.")
-        return lines
+        variable, title = network.variables[name], table_title(network, name)
+        if variable.cuts:
+            title += f", cut at {', '.join(f'{cut:.12g}' for cut in variable.cuts[:MOST_STATES])}"
+        if name not in network.tables:
+            states = ", ".join(variable.states[:MOST_STATES]) + (", ..." if variable.size > MOST_STATES else "")
+            told = "" if variable.numeric else f"; states: {states or 'from the data'}"
+            return paragraph(f"{title}: no table yet{told}")
+        part, rows = Excerpt(network, name, self.level, self.rows or None, MOST_STATES if self.rows else None), []
+        for line in part.lines():
+            rows.append([*line.states, *map(measurement if variable.numeric else chance, line.values)])
+            if line.cases is not None:
+                rows[-1].append(cases(line.cases) + (" *" if line.thin else ""))
+            if line.dirichlet is not None and line.intervals is not None:
+                law = f"{'Beta' if variable.size == 2 else 'Dir'}({', '.join(f'{a:.6g}' for a in line.dirichlet[:7])})"
+                rows.append([*("" for _ in part.labels), *(interval(*ends) for ends in line.intervals), law])
+        notes = [text for note in part.notes(worded("--rows 0 shows all.")) for text in paragraph(note, "  ")]
+        return paragraph(title) + grid([*part.labels, *part.header], rows, len(part.labels), "  ") + notes
 
     def _space(self, space: HypothesisSpace) -> list[str]:
-        lines = self._head(
-            f"{counted(len(space.hypotheses), 'network')} over {counted(len(space.variables), 'variable')}"
-        )
+        lines = self._head()
         prior, posterior, best = space.prior, space.posterior, {rule: space.best(rule).name for rule in ("map", "ml")}
         members = list(space.hypotheses)
         if 0 < self.rows < len(members):
@@ -146,10 +120,7 @@ class Description:
             ]
             lines += ["", *grid(["hypothesis", "prior", "likelihood", "posterior", "consistent"], rows)]
             lines += ["", *paragraph(f"MAP hypothesis: {best['map']}. ML hypothesis: {best['ml']}.")]
-        if len(members) < len(space.hypotheses):
-            lines.append(
-                f"Cut short: the {len(members)} most probable of {len(space.hypotheses):,}. --rows 0 shows all."
-            )
+        lines += cut_short(len(members), len(space.hypotheses), "networks, the most probable", "--rows 0 shows all")
         for member in members:
             for name in self.names:
                 lines += ["", *paragraph(f"Under {member.name}:"), *self._table(member.network, name)]

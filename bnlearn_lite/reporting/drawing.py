@@ -12,18 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.variables import Variable
-from ..errors import BnlearnError, LimitError, import_extra
-from ..inference.evidence import Evidence, read_evidence
+from ..errors import LimitError, import_extra
 from ..model.network import Network
 from ..model.space import Model
 from .charts import BLUE, GREY, label
-from .marginals import marginals
 from .text import chance
 
-KINDS = ("svg", "png", "pdf", "dot")
+ENDINGS = ("svg", "png", "pdf", "dot")
 MOST_NODES, MOST_EDGES = 1_200, 2_000
 MOST_CROSSED = 8_000  # layers that the edges pass through, in all: this is what a layout's time grows with
-MOST_UNASKED = 100  # variables in a model that a notebook draws by itself
 MOST_SPOKES = 10  # features of a classifier that is drawn with all its edges
 MOST_STATES, BAR_POINTS, INK = 12, 56, "#1c2530"
 
@@ -49,17 +46,6 @@ class Picture:
         return "<Picture: a notebook shows it, and plot(..., output=FILE) saves it>"
 
 
-def notebook_view(model: Model) -> dict[str, str]:
-    """Empty, which leaves the model's text, where it is large or cannot be drawn."""
-    try:
-        import_extra("pygraphviz", "plot")
-        if len(model.variables) <= MOST_UNASKED:
-            return {"image/svg+xml": picture(model, read_evidence(model.variables, {}))._repr_svg_()}
-    except BnlearnError:
-        pass
-    return {}
-
-
 def drawn_network(model: Model) -> tuple[Network, str]:
     """The network whose edges stand for the model's and, for a space, a sentence that says so."""
     if isinstance(model, Network):
@@ -79,31 +65,34 @@ def undrawn(network: Network) -> tuple[set[tuple[str, str]], str]:
         return set(), ""
     edges = {(target, name) for name in features if len(network.parents[name]) > 1}
     sentence = f"{label(target)} is a parent of every other variable; {len(edges):,} of those edges are not drawn."
-    return edges, sentence * bool(edges)
+    return edges, sentence if edges else ""
 
 
-def picture(model: Model, evidence: Evidence, around: str | None = None) -> Picture:
-    """`around` keeps just that variable, its parents, its children and their other parents."""
-    network, remark = drawn_network(model)
+def shown_variables(model: Model, around: str | None) -> dict[str, None]:
+    """`around` keeps just that variable, its parents, its children and their other parents. Refuses too many."""
+    network = drawn_network(model)[0]
     near = {name for family in network.families if around is None or around in family for name in family}
     names = dict.fromkeys(name for name in network.variables if name in near)
-    edges = _edges(network, names)
-    asked = evidence.findings or len(network.tables) == len(network.variables)
-    bars = marginals(model, evidence, names) if asked else {}
-    nodes = {
-        name: _card(model.variables[name], bars.get(name), evidence.findings.get(name), name == around)
-        for name in names
-    }
-    findings = [f"{label(name)} = {label(value)}" for name, value in evidence.findings.items()]
+    _edges(network, names)
+    return names
+
+
+def picture(model: Model, bars: Mapping[str, np.ndarray], findings: Mapping[str, str], around: str | None) -> Picture:
+    (network, remark), names = drawn_network(model), shown_variables(model, around)
+    nodes = {name: _card(model.variables[name], bars.get(name), findings.get(name), name == around) for name in names}
+    given = ", ".join([f"{label(name)} = {label(value)}" for name, value in findings.items()][:12])
+    if len(findings) > 12:
+        given += f" and {len(findings) - 12:,} more"
     sentences = [
-        f"Given {', '.join(findings[:12])}{f' and {len(findings) - 12:,} more' * (len(findings) > 12)}."
-        * bool(findings),
+        f"Given {given}." if findings else "",
         f"Around {label(around)}: {len(names):,} of {len(network.variables):,} variables." if around else "",
         remark,
         undrawn(network)[1],
     ]
     lines = [line for sentence in sentences for line in textwrap.wrap(sentence, 50 if len(names) < 12 else 100)]
-    return Picture(_source(nodes, edges, f"label=<{'<br/>'.join(map(_text, lines))}>" if lines else ""))
+    return Picture(
+        _source(nodes, _edges(network, names), f"label=<{'<br/>'.join(map(_text, lines))}>" if lines else "")
+    )
 
 
 class Layout(NamedTuple):
@@ -175,7 +164,7 @@ def _source(nodes: Mapping[str, str], edges: Mapping[tuple[str, str], int], capt
         f'node [{font} shape=plain fontcolor="{INK}"]',
         f'edge [color="{GREY}" arrowsize=0.8]',
         *(f'"{ids[name]}" [{attributes}]' for name, attributes in nodes.items()),
-        *(f'"{ids[a]}" -> "{ids[b]}"' + f" [minlen={span}]" * (span > 1) for (a, b), span in edges.items()),
+        *(f'"{ids[a]}" -> "{ids[b]}"' + (f" [minlen={span}]" if span > 1 else "") for (a, b), span in edges.items()),
     ]
     return "digraph network {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
@@ -186,7 +175,7 @@ def _text(text: str) -> str:
 
 
 def moments(values: np.ndarray) -> list[tuple[str, str]]:
-    """A Gaussian's mean and sd, for its card."""
+    """A numeric variable's mean and sd, for its card."""
     return [("mean", f"{values[0]:.{10 if abs(values[0]) > 1e3 * values[1] else 5}g}"), ("sd", f"{values[1]:.4g}")]
 
 
@@ -194,9 +183,9 @@ def _card(variable: Variable, values: np.ndarray | None, finding: str | None, ce
     """An observed variable has a dark head, a thick border and the word "given"."""
     given = finding is not None
     head, ink = (INK, "white") if given else ("#e6eef6", INK)
-    title = f'<font color="{ink}"><b>{_text(label(variable.name))}</b>{"&#160; (given)" * given}</font>'
+    title = f'<font color="{ink}"><b>{_text(label(variable.name))}</b>{"&#160; (given)" if given else ""}</font>'
     rows = [f'<td colspan="3" bgcolor="{head}" cellpadding="4">{title}</td>']
-    if values is not None and variable.gaussian:
+    if values is not None and variable.numeric:
         pairs = moments(values) if finding is None else [("value", _text(label(finding)))]
         rows += [f'<td align="left">{key}</td><td colspan="2" align="right">{text}</td>' for key, text in pairs]
     elif values is not None:

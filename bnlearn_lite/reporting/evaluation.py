@@ -32,7 +32,7 @@ def _figure(value: float | None) -> str:
 def _details(figures: Mapping[str, Any]) -> list[str]:
     classes, confusion = figures["classes"], figures["confusion"]
     matrix = len(classes) <= MOST_CLASSES
-    lines = paragraph(f"{figures['name']}, by true class" + "; under >X, the rows predicted as X" * matrix + ":")
+    lines = paragraph(f"{figures['name']}, by true class{'; under >X, the rows predicted as X' if matrix else ''}:")
     table = [
         [state, _figure(own["precision"]), _figure(own["recall"]), cases(own["support"])]
         + [cases(rows) for rows in confusion[state].values() if matrix]

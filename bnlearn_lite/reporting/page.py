@@ -6,39 +6,38 @@ import json
 from collections.abc import Mapping
 from importlib.resources import files
 from string import Template
+from typing import Any
 
 import numpy as np
 
 from ..data.variables import Variable
-from ..errors import LimitError, OptionError, counted, log
-from ..inference.evidence import read_evidence
+from ..errors import LimitError, OptionError, log
 from ..model.network import Network
 from ..model.space import Model
-from . import live
 from .drawing import MOST_STATES, Layout, drawn_network, layout, moments, undrawn
-from .marginals import marginals
 from .markup import Html, bar, joined, tag
 from .page_tables import ranking, tables
-from .summary import how_fitted
+from .summary import how_fitted, size_of
 from .text import chance, printable, width
 
 HEAD_PIXELS, STATE_PIXELS = 28, 24  # as page.css draws a card in the graph
 MOST_STATIC_STATES = 100
 
 
-def page(model: Model, title: str, on_data: Mapping[str, Html]) -> str:
-    """`on_data` holds further sections, by heading."""
-    if isinstance(model, Network):
-        size, sections = counted(len(model.edges), "edge"), {"Network": _network(model)}
-    else:
-        size = counted(len(model.hypotheses), "network")
-        sections = {"Network": _network(model), "Members" if model.is_classifier else "Ranking": ranking(model)}
+Bars = Mapping[str, np.ndarray]
+
+
+def page(model: Model, title: str, bars: Bars, plans: list[Any] | str, on_data: Mapping[str, Html]) -> str:
+    """`plans` are for the script to run, or say why there are none. `on_data` holds further sections, by heading."""
+    sections = {"Network": _network(model, bars, plans)}
+    if not isinstance(model, Network):
+        sections["Members" if model.is_classifier else "Ranking"] = ranking(model, live=not isinstance(plans, str))
     sections |= {**on_data, "Tables": tables(model)}
-    fitted = how_fitted(model.fitted) if model.fitted else ["The model holds no record of being fitted to data."]
+    fitted = how_fitted(model.fitted) or ["The model holds no record of being fitted to data."]
     script = '"use strict";\n' + _asset("page_inference.js") + _asset("page.js")
     return Template(_asset("page.html")).substitute(
         title=joined(title),
-        summary=tag("p", " ".join([f"{counted(len(model.variables), 'variable')}, {size}.", *fitted])),
+        summary=tag("p", " ".join([f"{size_of(model)}.", *fitted])),
         links=joined(tag("a", heading, href=f"#part-{at}") for at, heading in enumerate(sections)),
         sections="\n".join(
             tag("section", tag("h2", heading), body, id=f"part-{at}")
@@ -54,10 +53,8 @@ def _asset(name: str) -> str:
     return files(__package__).joinpath(name).read_text("utf-8")
 
 
-def _network(model: Model) -> Html:
-    (network, remark), reason = drawn_network(model), live.why_static(model)
-    complete = len(network.tables) == len(network.variables)
-    bars = marginals(model, read_evidence(model.variables, {}), model.variables) if complete else {}
+def _network(model: Model, bars: Bars, plans: list[Any] | str) -> Html:
+    (network, remark), reason = drawn_network(model), plans if isinstance(plans, str) else None
     sizes = {name: _card_size(variable, name in bars) for name, variable in model.variables.items()}
     try:
         places = layout(network, sizes)
@@ -85,9 +82,9 @@ def _network(model: Model) -> Html:
         )
     if reason:
         log.warning("The page is static, because %s.", reason)
-    lacking = complete and len(bars) < len(model.variables)
+    lacking = len(bars) < len(model.variables) == len(network.tables)
     return joined(
-        tag("p", f"This page is static, because {reason}.", class_="notice") if reason else _controls(model),
+        tag("p", f"This page is static, because {reason}.", class_="notice") if reason else _controls(plans),
         remark and tag("p", remark),
         places and (omission := undrawn(network)[1]) and tag("p", omission),
         lacking and tag("p", "Variables without bars would take too long to work out exactly."),
@@ -98,10 +95,10 @@ def _network(model: Model) -> Html:
     )
 
 
-def _controls(model: Model) -> Html:
+def _controls(plans: object) -> Html:
     status = tag("p", tag("noscript", "Setting evidence needs JavaScript, which is off."), id="status", role="status")
     buttons = tag("button", "Undo", id="undo"), tag("button", "Clear", id="clear")
-    numbers = Html(json.dumps(live.program(model), separators=(",", ":")))
+    numbers = Html(json.dumps(plans, separators=(",", ":")))
     return joined(
         tag("div", status, buttons, tag("div", id="findings"), id="evidence"),
         tag("script", numbers, id="program", type="application/json"),
@@ -112,12 +109,12 @@ def _card_size(variable: Variable, with_bars: bool) -> tuple[int, int]:
     """Wide enough for most names beside the marks of evidence; a longer one is cut, and whole in its tooltip."""
     longest = max((width(printable(state)) for state in variable.states), default=8)
     wide = max(9 * width(printable(variable.name)) + 52, 9 * longest + 84)
-    lines = min(variable.size or 2, MOST_STATES + 0.5) * with_bars  # half a line shows that the rest scroll
+    lines = min(variable.size or 2, MOST_STATES + 0.5) if with_bars else 0  # half a line shows that the rest scroll
     return min(max(wide, 124), 260), HEAD_PIXELS + int(STATE_PIXELS * lines)
 
 
 def _states(variable: Variable, values: np.ndarray, clickable: bool) -> list[Html]:
-    if variable.gaussian:
+    if variable.numeric:
         lines = [(key, text, 0.0) for key, text in moments(values)]
     else:
         lines = [(state, chance(p), p) for state, p in zip(variable.states, values.tolist(), strict=True)]

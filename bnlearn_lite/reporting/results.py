@@ -1,83 +1,52 @@
-"""Answers and rankings, as text and as JSON."""
+"""Answers and rankings as text, from their JSON forms."""
 
-import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
-import numpy as np
-
-from ..inference.answers import Answer
-from .text import amount, chance, grid, measurement, paragraph
+from .text import amount, chance, cut_short, grid, interval, measurement, paragraph
 
 MOST_ROWS = 200
 
 
-def answer_json(answer: Answer) -> dict[str, Any]:
-    document: dict[str, Any] = {"given": answer.findings}
-    if not answer.targets:
-        return document | ({} if answer.explanation is None else {"explanation": answer.explanation}) | answer.chance()
-    first = answer.targets[0]
-    if first.gaussian:
-        return {"target": first.name, "mean": float(answer.values[0]), "sd": float(answer.values[1])} | document
-    shape = [target.size for target in answer.targets]
-
-    def by_state(values: np.ndarray, depth: int = 0) -> Any:
-        """A level of objects for each target."""
-        if depth == len(shape):
-            return values.tolist()
-        return {
-            state: by_state(part, depth + 1) for state, part in zip(answer.targets[depth].states, values, strict=True)
-        }
-
-    names = {"target": first.name} if len(shape) == 1 else {"targets": [target.name for target in answer.targets]}
-    document = names | {"probabilities": by_state(answer.values.reshape(shape))} | document
-    if answer.interval is not None:
-        document["interval"] = by_state(answer.interval.T.reshape(*shape, 2))
-    if answer.trials is not None:
-        document["trials"] = by_state(answer.trials.T)
-    if answer.weights is not None:
-        document["explain"] = {"state": answer.best, "bits": answer.weights}
-    return document
-
-
-def answer_text(answer: Answer) -> list[str]:
-    findings = ", ".join(f"{name}={value}" for name, value in itertools.islice(answer.findings.items(), 12))
-    findings += ", ..." * (len(answer.findings) > 12)
-    figure = f"{answer.chance()['probability']:.6g} (ln: {answer.log_probability:.6g})"
-    if answer.explanation is not None:
+def answer_text(answer: Mapping[str, Any], level: float | None) -> list[str]:
+    given = answer["given"]
+    findings = ", ".join(f"{name}={value}" for name, value in islice(given.items(), 12))
+    findings += ", ..." if len(given) > 12 else ""
+    if "log_probability" in answer:
+        figure = f"{answer['probability']:.6g} (ln: {answer['log_probability']:.6g})"
+        if "explanation" not in answer:
+            return paragraph(f"P({findings}) = {figure}")
         title = f"Most probable explanation{f' of {findings}' if findings else ''}, with probability {figure}"
-        return [*paragraph(title), *grid(["variable", "state"], list(answer.explanation.items()), 2, "  ")]
-    if not answer.targets:
-        return paragraph(f"P({findings}) = {figure}")
-    names = [target.name for target in answer.targets]
+        return [*paragraph(title), *grid(["variable", "state"], list(answer["explanation"].items()), 2, "  ")]
+    names = answer.get("targets") or [answer["target"]]
     lines = paragraph(f"P({', '.join(names)}{f' | {findings}' if findings else ''})")
-    if answer.targets[0].gaussian:
-        return [
-            *lines,
-            *grid(["mean", "sd"], [[measurement(answer.values[0]), measurement(answer.values[1])]], 0, "  "),
-        ]
-    header = [*names, "probability"] + (
-        [f"{(answer.asking.interval or 0) * 100:g}% interval"] * (answer.interval is not None)
-    )
-    rows = [
-        [*states, chance(answer.values[at])]
-        + ([] if answer.interval is None else ["{:.3f}-{:.3f}".format(*answer.interval[:, at])])
-        for at, states in enumerate(itertools.islice(itertools.product(*(t.states for t in answer.targets)), MOST_ROWS))
-    ]
-    lines += grid(header, rows, len(names), "  ") + _cut_short(len(answer.values))
-    if answer.trials is not None:
-        rows = [[str(count), *map(chance, line)] for count, line in enumerate(answer.trials)]
+    if "mean" in answer:
+        return lines + grid(["mean", "sd"], [[measurement(answer["mean"]), measurement(answer["sd"])]], 0, "  ")
+    header, cells = [*names, "probability"], _cells(answer["probabilities"])
+    rows = [[*states, chance(value)] for states, value in islice(cells, MOST_ROWS)]
+    if level:
+        header.append(f"{level * 100:g}% interval")
+        rows = [[*row, interval(*ends)] for row, (_, ends) in zip(rows, _cells(answer["interval"]), strict=False)]
+    lines += grid(header, rows, len(names), "  ") + cut_short(len(rows), len(rows) + sum(1 for _ in cells), "rows")
+    if trials := answer.get("trials"):
+        rows = [[str(count), *map(chance, line)] for count, line in enumerate(zip(*trials.values(), strict=True))]
         lines += ["", f"Chance of each count in {len(rows) - 1:,} further cases"]
-        lines += grid(["count", *answer.targets[0].states], rows, 1, "  ")
-    if answer.weights is not None:
-        rows = [[name, answer.findings[name], f"{bits:+.3f}"] for name, bits in answer.weights.items()]
-        lines += ["", *paragraph(f"Weight of evidence for {names[0]}={answer.best}: the change in log2 odds")]
+        lines += grid(["count", *trials], rows, 1, "  ")
+    if weights := answer.get("explain"):
+        rows = [[name, given[name], f"{bits:+.3f}"] for name, bits in weights["bits"].items()]
+        lines += ["", *paragraph(f"Weight of evidence for {names[0]}={weights['state']}: the change in log2 odds")]
         lines += grid(["variable", "finding", "bits"], rows, 2, "  ")
     return lines
 
 
-def _cut_short(rows: int) -> list[str]:
-    return [f"  Cut short: {MOST_ROWS} of {rows:,} rows. --json gives all."] * (rows > MOST_ROWS)
+def _cells(by_state: Any, states: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """From a level of objects for each target."""
+    if not isinstance(by_state, dict):
+        yield states, by_state
+        return
+    for state, part in by_state.items():
+        yield from _cells(part, (*states, state))
 
 
 def ranking_text(rows: Sequence[dict[str, Any]], score: str) -> list[str]:
@@ -102,10 +71,11 @@ def ranking_text(rows: Sequence[dict[str, Any]], score: str) -> list[str]:
         ]
         lines += ["", "Bits by variable under the best candidate, and how much more under each other"]
         lines += grid(["variable", *(row["name"] for row in rows)], table)
-        lines += [f"The other {len(best) - len(differing):,} cost the same under all."] * (len(differing) < len(best))
+        if len(differing) < len(best):
+            lines.append(f"The other {len(best) - len(differing):,} cost the same under all.")
     return lines
 
 
-def trace_text(names: Sequence[str], steps: np.ndarray) -> list[str]:
-    rows = [[str(at), *map(chance, step)] for at, step in enumerate(steps[:MOST_ROWS])]
-    return ["Posterior after each row", *grid(["rows", *names], rows), *_cut_short(len(steps))]
+def trace_text(steps: Sequence[Mapping[str, float]]) -> list[str]:
+    rows = [[str(at), *map(chance, step.values())] for at, step in enumerate(steps[:MOST_ROWS])]
+    return ["Posterior after each row", *grid(["rows", *steps[0]], rows), *cut_short(len(rows), len(steps), "rows")]

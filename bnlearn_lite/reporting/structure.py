@@ -9,7 +9,7 @@ from ..model.network import Network
 from ..model.record import SearchRecord
 from .results import MOST_ROWS
 from .summary import summary, summary_json
-from .text import amount, clip, grid, paragraph
+from .text import amount, clip, cut_short, grid, paragraph
 
 NOTABLE_SHARE = 0.25  # of resamples, for an edge outside the graph to be shown
 _CHANGES = {
@@ -47,21 +47,20 @@ def search_text(network: Network) -> list[str]:
         f"{amount(record.empty_bits)} for the empty graph.{status}"
     )
     shares = {(parent, child): [f"{share:.2f}" for share in rest] for parent, child, *rest in record.strengths}
-    undirected, header = set(record.undirected), ["parent", "", "child", *["joined", "this way"] * bool(shares)]
+    undirected, header = set(record.undirected), ["parent", "", "child"] + (["joined", "this way"] if shares else [])
     rows = [[a, "--" if (a, b) in undirected else "->", b, *shares.pop((a, b), ())] for a, b in network.edges]
     lines += ["", *_table(header, rows)] if rows else ["No edges."]
     if others := [[a, "->", b, *both] for (a, b), both in shares.items() if float(both[0]) >= NOTABLE_SHARE]:
         lines += ["", "Not in the graph, but often found in resamples:", *_table(header, others)]
-    notes = ["The data cannot tell the direction of an edge marked --."] * bool(undirected)
-    notes += [f"Shares are of {counted(record.bootstrap, 'resample')}."] * bool(record.strengths)
-    notes += ["An edge is no proof of cause."] * bool(rows)
+    notes = ["The data cannot tell the direction of an edge marked --."] if undirected else []
+    notes += [f"Shares are of {counted(record.bootstrap, 'resample')}."] if record.strengths else []
+    notes += ["An edge is no proof of cause."] if rows else []
     return [*lines, *paragraph(" ".join(notes)), "", *summary(network)]
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    more = [f"  Cut short: {MOST_ROWS} of {len(rows):,} edges. --json gives all."] * (len(rows) > MOST_ROWS)
     shown = [[clip(cell, 26) for cell in row] for row in rows[:MOST_ROWS]]  # so that an edge keeps to one line
-    return grid(header, shown, 3, "  ") + more
+    return grid(header, shown, 3, "  ") + cut_short(len(shown), len(rows), "edges")
 
 
 def diff_text(found: Mapping[str, Any]) -> list[str]:

@@ -6,31 +6,32 @@ import msgspec
 import numpy as np
 
 from ..errors import counted
+from ..model.kinds.base import FEW_CASES
 from ..model.network import Network
 from ..model.record import Fitted
-from ..model.space import Model, networks_of
-from ..model.tables import FEW_CASES
+from ..model.space import Model
 from .text import amount, cases, paragraph
 
 MOST_VARIABLES = 8
 
 
-def configuration(network: Network, name: str, row: int) -> dict[str, str]:
-    """The discrete parents' states in a row of the variable's table."""
-    states = {}
-    for parent in reversed(network.parents[name]):
-        if size := network.variables[parent].size:
-            row, state = divmod(row, size)
-            states[parent] = network.variables[parent].states[state]
-    return dict(reversed(states.items()))
+def size_of(model: Model) -> str:
+    variables = counted(len(model.variables), "variable")
+    if isinstance(model, Network):
+        return f"{variables}, {counted(len(model.edges), 'edge')}"
+    return f"{counted(len(model.hypotheses), 'network')} over {variables}"
 
 
-def how_fitted(record: Fitted) -> list[str]:
+def how_fitted(record: Fitted | None) -> list[str]:
     """Sentences, not yet wrapped."""
+    if record is None:
+        return []
     settings = {"alpha": record.alpha, "ess": record.ess, "confidence": record.confidence, "back-off": record.backoff}
     if record.confidence:
         del settings["alpha"]
-    details = [f"{name} {value:g}" for name, value in settings.items() if value] + ["unbiased"] * record.unbiased
+    details = [f"{name} {value:g}" for name, value in settings.items() if value]
+    if record.unbiased:
+        details.append("unbiased")
     if record.stated_priors:
         details = [f"a stated prior for {', '.join(record.stated_priors)}", *(f"elsewhere {text}" for text in details)]
     rows = counted(record.rows_used, "row") + (
@@ -48,7 +49,8 @@ def how_fitted(record: Fitted) -> list[str]:
         best = f", the best of {em.restarts} starts" if em.restarts > 1 else ""
         objective = amount(em.objectives[-1], 3) if em.objectives else "unknown"
         sentences.append(f"EM {state} after {counted(em.iterations, 'iteration')}{best}; objective {objective}.")
-        sentences += [f"Hidden: {', '.join(em.hidden)}."] * bool(em.hidden)
+        if em.hidden:
+            sentences.append(f"Hidden: {', '.join(em.hidden)}.")
     return sentences
 
 
@@ -63,7 +65,7 @@ def thin_rows(network: Network) -> dict[str, dict[str, Any]]:
                 "no_data": int(np.count_nonzero(behind == 0)),
                 "little_data": int(np.count_nonzero((behind > 0) & (behind < FEW_CASES))),
                 "left_out": left_out if left_out > 1e-6 * behind.sum() else 0,
-                "thinnest": configuration(network, name, int(behind.argmin())),
+                "thinnest": table.row_states(network.nodes[name], int(behind.argmin())),
             }
     return found
 
@@ -74,20 +76,13 @@ def summary_json(model: Model) -> dict[str, Any]:
 
 
 def summary(model: Model) -> list[str]:
-    lines = [line for sentence in (how_fitted(model.fitted) if model.fitted else ()) for line in paragraph(sentence)]
-    if not isinstance(model, Network):
-        return [
-            *lines,
-            f"{counted(len(networks_of(model)), 'network')} over {counted(len(model.variables), 'variable')}.",
-        ]
-    tables = thin_rows(model)
-    size = f"{counted(len(model.variables), 'variable')}, {counted(len(model.edges), 'edge')}"
-    total, none, little = (sum(table[key] for table in tables.values()) for key in ("rows", "no_data", "little_data"))
+    lines = [line for sentence in how_fitted(model.fitted) for line in paragraph(sentence)]
+    tables = thin_rows(model) if isinstance(model, Network) else {}
     if not tables:
-        return [*lines, size + "."]
-    lines += paragraph(
-        f"{size}. Of {counted(total, 'table row')}, {none:,} had no data and {little:,} had under {FEW_CASES} cases."
-    )
+        return [*lines, size_of(model) + "."]
+    total, none, little = (sum(table[key] for table in tables.values()) for key in ("rows", "no_data", "little_data"))
+    thinness = f"Of {counted(total, 'table row')}, {none:,} had no data and {little:,} had under {FEW_CASES} cases."
+    lines += paragraph(f"{size_of(model)}. {thinness}")
     thin = sorted(
         (name for name, t in tables.items() if t["no_data"] + t["little_data"]),
         key=lambda name: -tables[name]["no_data"],

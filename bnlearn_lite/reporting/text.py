@@ -1,9 +1,12 @@
 """Plain text that fits 80 columns, in which users' names cannot act as terminal commands."""
 
+import io
 import math
 import textwrap
 import unicodedata
 from collections.abc import Sequence
+
+from ..options.wording import worded
 
 WIDTH = 80
 LABEL_WIDTH = 36
@@ -24,7 +27,9 @@ def printable(text: str) -> str:
 def width(text: str) -> int:
     if text.isascii():
         return len(text)
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def clip(text: str, most: int = LABEL_WIDTH) -> str:
@@ -39,7 +44,7 @@ def clip(text: str, most: int = LABEL_WIDTH) -> str:
 
 
 def paragraph(text: str, indent: str = "") -> list[str]:
-    text, hanging = printable(text), indent + "  " * bool(indent)
+    text, hanging = printable(text), indent + "  " if indent else ""
     letters = WIDTH if width(text) <= len(text) else WIDTH // 2  # some letters are two columns wide
     return textwrap.wrap(text, letters, initial_indent=indent, subsequent_indent=hanging, break_on_hyphens=False)
 
@@ -65,8 +70,16 @@ def measurement(value: float) -> str:
     return f"{value:.6g}" if abs(value) < 1e4 else f"{value:.13g}"
 
 
+def interval(low: float, high: float) -> str:
+    return f"{low:.3f}-{high:.3f}"
+
+
 def cases(value: float) -> str:
     return amount(value, 0 if value % 1 == 0 else 2)
+
+
+def cut_short(shown: int, total: int, what: str, way_out: str = "--json gives all") -> list[str]:
+    return [worded(f"  Cut short: {shown:,} of {total:,} {what}. {way_out}.")] if shown < total else []
 
 
 def grid(header: Sequence[str], rows: Sequence[Sequence[str]], labels: int = 1, indent: str = "") -> list[str]:
@@ -92,9 +105,18 @@ def grid(header: Sequence[str], rows: Sequence[Sequence[str]], labels: int = 1, 
         used += widths[column] + 2
     lines = []
     for block in blocks or [list(range(labels))]:
-        lines += [""] * bool(lines)
-        for row in table:
-            gaps = [" " * (widths[at] - width(row[at])) for at in block]
-            cells = (row[at] + gap if at < labels else gap + row[at] for at, gap in zip(block, gaps, strict=True))
-            lines.append((indent + "  ".join(cells)).rstrip())
+        if lines:
+            lines.append("")
+        lines += [indent + line for line in _laid_out([[row[at] for row in table] for at in block], labels)]
     return lines
+
+
+def _laid_out(columns: Sequence[Sequence[str]], labels: int) -> list[str]:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    sides = [Column(justify="left" if at < labels else "right", no_wrap=True) for at in range(len(columns))]
+    table, console = Table.grid(*sides, padding=(0, 2)), Console(file=io.StringIO(), width=4 * WIDTH)
+    table.add_row(*(Text("\n".join(cells)) for cells in columns))  # several times as quick as a cell at a time
+    return ["".join(part.text for part in line).rstrip() for line in console.render_lines(table, pad=False)]

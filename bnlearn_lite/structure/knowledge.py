@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 
 from ..data.variables import Variable
-from ..errors import OptionError, QueryError, check_whole, counted, listing, quoted
+from ..errors import OptionError, QueryError, counted, listing, quoted
 from ..model.network import Network, find_variable
 
 Edge = tuple[str, str]
@@ -31,10 +31,6 @@ class Knowledge:
     max_parents: int | None = None
     start: Network | None = None
 
-    def __post_init__(self) -> None:
-        if self.max_parents is not None:
-            check_whole("max-parents", self.max_parents, 0)
-
     def constraints(self, variables: Mapping[str, Variable]) -> Constraints:
         """Refuses any that contradict each other, naming them."""
         position, count = {name: at for at, name in enumerate(variables)}, len(variables)
@@ -54,8 +50,8 @@ class Knowledge:
                 if tier_of.setdefault(name, number) != number:
                     raise OptionError(f"{quoted(name)} is in tiers {tier_of[name]} and {number}. Keep it in one.")
         tiers = np.array([tier_of.get(name, np.nan) for name in variables])
-        gaussian = np.array([variable.gaussian for variable in variables.values()])
-        allowed = ~(np.eye(count, dtype=bool) | (tiers > tiers[:, None]) | (gaussian > gaussian[:, None]))
+        numeric = np.array([variable.numeric for variable in variables.values()])
+        allowed = ~(np.eye(count, dtype=bool) | (tiers > tiers[:, None]) | (numeric > numeric[:, None]))
         forbidden = set(edges(self.forbid, "forbid"))
         for parent, child in forbidden:
             allowed[position[child], position[parent]] = False
@@ -68,7 +64,7 @@ class Knowledge:
             if not allowed[at] and parent != child:
                 if (parent, child) in forbidden:
                     clash = "it is also forbidden"
-                elif gaussian[at[1]] > gaussian[at[0]]:
+                elif numeric[at[1]] > numeric[at[0]]:
                     clash = "a discrete variable cannot have a Gaussian parent"
                 else:
                     clash = f"it points from tier {tier_of[parent]} back to tier {tier_of[child]}"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.rows import Rows
+from ..learning.scores import bits_per_parameter, graph_bits
 from ..model.record import Scoring
-from ..scoring.scores import MARGINAL, bits_per_parameter, graph_bits
 from .knowledge import Constraints
 
 ALL_CELLS, LEAST_CELLS = 1 << 22, 1 << 12  # a table may take its share of the first, and always the second
@@ -65,7 +65,7 @@ def pose(rows: Rows, scoring: Scoring, constraints: Constraints, every_row: bool
         numbers=numbers,
         products=(numbers * weights) @ numbers.T,
         n_log_n=whole * np.log(whole.clip(1)),
-        marginal=scoring.score in MARGINAL,
+        marginal=scoring.marginal,
         ess=scoring.ess or 0.0,
         price=bits_per_parameter(scoring, total) * math.log(2),
         graph_price=np.array(graph) * math.log(2),

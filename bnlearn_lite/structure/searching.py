@@ -1,23 +1,26 @@
 """From a raw table to a fitted network whose graph was found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ..data.labels import Matcher
 from ..data.rows import Rows
-from ..data.statistics import Statistics, count
+from ..data.statistics import Statistics
 from ..data.variables import Variable
-from ..errors import LimitError, OptionError, check_whole, concerning, listing, log
-from ..learning.columns import ColumnChoice, choose_variables
+from ..errors import LimitError, OptionError, concerning, listing, log
+from ..learning.columns import choose_variables
+from ..learning.counting import SizeCheck, count, require_states
 from ..learning.cuts import bin_variables
-from ..learning.estimators import Estimator, positive
-from ..learning.fitting import SizeCheck, make_record, require_states, with_tables
+from ..learning.estimators import Estimator
+from ..learning.fitting import make_record, with_tables
+from ..learning.ranking import check_losses, scoring_encoder
+from ..learning.scores import check_scorable, family_terms
+from ..model.kinds import DiscreteTable, GaussianTable, other_kinds
 from ..model.network import Network
 from ..model.record import Scoring, SearchRecord
-from ..scoring.ranking import check_losses, scoring_encoder
-from ..scoring.scores import check_scorable, family_terms
+from ..options.groups import ColumnOptions, SearchOptions
 from ..sources.base import Source
 from .knowledge import Knowledge
 from .problem import SINGULAR
@@ -25,26 +28,12 @@ from .problem import SINGULAR
 MOST_VARIABLES, MOST_EXACT_VARIABLES = 5_000, 22
 
 
-@dataclass(frozen=True)
-class Effort:
-    exact: bool
-    seed: int
-    seconds: float | None
-    bootstrap: int
-
-    def __post_init__(self) -> None:
-        check_whole("seed", self.seed, 0)
-        check_whole("bootstrap", self.bootstrap, 0)
-        if self.seconds is not None:
-            positive("--seconds", self.seconds)
-
-
 def search_network(
     source: Source,
-    choice: ColumnChoice,
+    choice: ColumnOptions,
     scoring: Scoring,
     knowledge: Knowledge,
-    effort: Effort,
+    effort: SearchOptions,
     estimator: Estimator,
     check: SizeCheck,
 ) -> Network:
@@ -52,8 +41,9 @@ def search_network(
     scoring_encoder((), reading)  # refuses a wrong --missing before any reading
     variables = _variables(source, choice, knowledge.start, effort.exact)
     named = {variable.name: variable for variable in variables}
-    gaussian = [variable.name for variable in variables if variable.gaussian]
-    check_scorable(scoring, gaussian)
+    if others := other_kinds(variables, DiscreteTable, GaussianTable):  # the kinds that have compiled scores
+        raise OptionError(f"search takes discrete and Gaussian variables, and {others}.")
+    check_scorable(scoring, variables)
     estimator.check_unbiased(named)
     constraints, estimator = knowledge.constraints(named), estimator.for_variables(named)
     rows = source.rows(scoring_encoder(variables, reading))
@@ -80,7 +70,7 @@ def search_network(
             graph = graph.replaced(name=knowledge.start.name, metadata=knowledge.start.metadata)
         statistics, bits = _scored(graph, rows, scoring, check)
         if found.interrupted:
-            unproven = ", and is not proven to be the optimum" * (effort.exact and not found.proven)
+            unproven = ", and is not proven to be the optimum" if effort.exact and not found.proven else ""
             log.warning("The search was stopped early. The graph is the best found so far%s.", unproven)
         search = SearchRecord(
             *(scoring.score, bits, empty_bits, found.proven, found.interrupted),
@@ -94,7 +84,7 @@ def search_network(
 def _scored(graph: Network, rows: Rows, scoring: Scoring, check: SizeCheck) -> tuple[Statistics, float]:
     check(rows.variables, graph.families)
     statistics = count(rows, graph.families)
-    return statistics, float(sum(terms.sum() for terms in family_terms(statistics, graph.families, scoring)[:3]))
+    return statistics, float(family_terms(statistics, graph.families, scoring).bits.sum())
 
 
 def _note_linear_pairs(rows: Rows) -> None:
@@ -106,15 +96,15 @@ def _note_linear_pairs(rows: Rows) -> None:
             log.warning("No edge can join %s: one is a linear function of the other. --exclude one.", pairs)
 
 
-def _variables(source: Source, choice: ColumnChoice, start: Network | None, exact: bool) -> Sequence[Variable]:
+def _variables(source: Source, choice: ColumnOptions, start: Network | None, exact: bool) -> Sequence[Variable]:
     """The table's columns, as the starting network declares them or else as their cells suggest."""
     given = list(start.variables.values()) if start else []
-    declared = [variable.afresh() for variable in given if variable.size or variable.gaussian]
+    declared = [variable.afresh() for variable in given if variable.settled]
     matcher = Matcher([variable.name for variable in declared])
-    if twice := [name for name in choice.cuts if matcher.find(name)]:
+    if twice := [name for name in choice.cuts or () if matcher.find(name)]:
         raise OptionError(f"--cuts would be ignored: the starting network declares {listing(twice)}.")
     # A column with cuts is taken whatever it holds; these empty ones give way to the declarations below.
-    cuts = {**choice.cuts, **{variable.name: () for variable in declared}}
+    cuts = {**(choice.cuts or {}), **{variable.name: () for variable in declared}}
     columns = None if choice.columns is None else [*choice.columns, *(variable.name for variable in given)]
     variables = choose_variables(source, replace(choice, columns=columns, cuts=cuts), keep_constant=True)
     if len(variables) > (most := MOST_EXACT_VARIABLES if exact else MOST_VARIABLES):

@@ -137,7 +137,7 @@ def test_auto_tunes_where_that_pays_and_says_so(tmp_path):
     assert accuracy(model, frame[300:]) > 0.97 > accuracy(bn.train(frame[:300], "y"), frame[300:])
     assert (model.fitted.kind, model.fitted.method) == ("auto", "tuned") and "keep no counts" in model.fitted.chosen
     assert bn.load(tmp_path / "model.json") == model
-    with pytest.raises(bn.NetworkError, match="--confidence"):
+    with pytest.raises(bn.NetworkError, match="confidence=C"):
         bn.update(model, frame[300:])
     assert accuracy(bn.update(model, frame[300:], confidence=1e5), frame) > 0.97
 

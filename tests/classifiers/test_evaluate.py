@@ -133,15 +133,15 @@ def test_many_classes_list_their_mistakes(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"target": None}, "Give --target"),
+        ({"target": None}, "Give target="),
         ({"target": "Lat"}, "no column 'Lat'"),
         ({"folds": 1}, "at least 2"),
         ({"folds": 15}, "14 rows with a value of 'Late', too few"),
-        ({"kind": "forest"}, "--kind must be"),
-        ({"model": "asia", "folds": 3}, "would ignore --folds"),
+        ({"kind": "forest"}, "kind= must be"),
+        ({"model": "asia", "folds": 3}, "would ignore folds="),
         ({"model": "asia", "target": None}, "no classifier"),
         ({"network": "asia"}, "no variable 'Late'"),
-        ({"network": "asia", "exclude": "Size"}, "are for --kind"),
+        ({"network": "asia", "exclude": "Size"}, "are for kind="),
         ({"scheduler": "local"}, "one machine"),
     ],
 )

@@ -174,7 +174,7 @@ def test_gaussian_variables_go_only_to_hugin(tmp_path):
     }
     network = bn.Network([("normal", "y z"), ("D", "y z"), ("normal", "W")], variables, tables)
     assert_same(through(network, tmp_path / "mixed.net"), network)
-    with pytest.raises(bn.NetworkError, match="cannot hold the Gaussian 'normal'"):
+    with pytest.raises(bn.NetworkError, match="'normal', .* are Gaussian, which .* cannot hold"):
         bn.save(network, tmp_path / "mixed.bif")
 
 

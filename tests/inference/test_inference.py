@@ -181,5 +181,5 @@ def test_costs_choose_the_decision():
     answers = bn.classify("illness", pd.DataFrame({"Test": ["positive", "negative"]}), "Ill", costs=costs)
     assert answers["prediction"].tolist() == ["treat", "wait"]
     assert answers["expected_cost"].tolist() == pytest.approx([1, 10 * answers["P(yes)"][1]])
-    with pytest.raises(bn.OptionError, match="--costs"):
+    with pytest.raises(bn.OptionError, match="costs="):
         bn.classify("illness", pd.DataFrame({"Test": ["positive"]}), "Ill", costs={"treat": {"yes": 1}})

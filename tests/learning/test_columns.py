@@ -143,7 +143,7 @@ def test_a_stray_word_among_numbers_is_named(tmp_path, caplog):
         ({"cuts": {"ten": [5, 2]}}, "cuts"),
         ({"cuts": {"comment": [1]}}, "not a finite number"),
         ({"exclude": ["ten", "eleven", "coded"]}, "no usable column beside 'y'"),
-        ({"numeric": "floats"}, "--numeric must be"),
+        ({"numeric": "floats"}, "numeric= must be"),
     ],
 )
 def test_refusals(raw, options, message):

@@ -9,7 +9,7 @@ from pgmpy.parameter_estimator import DiscreteBayesianEstimator, DiscreteMLE
 from support import assert_same_tables, random_network, with_blanks
 
 import bnlearn_lite as bn
-from bnlearn_lite.data import statistics
+from bnlearn_lite.data import counting
 
 COIN = bn.Network(variables={"Coin": ["heads", "tails"]})
 TOSSES = pd.DataFrame({"Coin": ["heads"] * 3 + ["tails"] * 7})
@@ -62,9 +62,9 @@ def test_priors(options, heads):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"alpha": 2}, "map or bayes"),
+        ({"alpha": 2}, "alpha= is for method='map' or method='bayes'"),
         ({"method": "map", "ess": 2}, "bdeu"),
-        ({"method": "ml", "beta": [("Coin=heads", 2, 2)]}, "--beta"),
+        ({"method": "ml", "beta": [("Coin=heads", 2, 2)]}, "beta="),
         ({"method": "map", "alpha": 0.5}, "at least 1"),
         ({"beta": [("Coin=heads", 0.5, 2)]}, "at least 1"),
         ({"method": "bayes", "alpha": float("nan")}, "finite"),
@@ -73,7 +73,7 @@ def test_priors(options, heads):
         ({"prior": {"Coin": {"heads": 2}}}, "each of the states"),
         ({"confidence": 5}, "has none"),
         ({"method": "ml", "unbiased": True}, "Gaussian"),
-        ({"restarts": 2}, "--missing em"),
+        ({"restarts": 2}, "missing='em'"),
     ],
 )
 def test_options_that_cannot_apply_are_refused(options, message):
@@ -96,7 +96,7 @@ def test_order_and_weights_change_nothing(seed):
 @pytest.mark.parametrize("most_states", [3, 12, 150])
 @pytest.mark.parametrize("compiled", [False, True])
 def test_counts_match_a_plain_tally(most_states, compiled, monkeypatch):
-    monkeypatch.setattr(statistics, "COMPILED_FROM", 1 if compiled else np.inf)
+    monkeypatch.setattr(counting, "COMPILED_FROM", 1 if compiled else np.inf)
     network = random_network(most_states, 12, most_states, 3 if most_states < 100 else 1, least_states=1)
     rows = bn.sample(network, 20_001, 0)
     rows = with_blanks(rows.iloc[:, :6], 0.2).join(rows.iloc[:, 6:]).assign(w=np.random.default_rng(0).random(20_001))
@@ -133,7 +133,7 @@ def test_a_new_state_is_refused_where_states_are_declared_or_have_priors():
 
 
 def test_an_experts_tables_need_confidence_and_keep_their_zeros():
-    with pytest.raises(bn.NetworkError, match="--confidence"):
+    with pytest.raises(bn.NetworkError, match="confidence=C"):
         bn.update("coin", TOSSES)
     assert bn.update("coin", TOSSES, confidence=10).cpt("Coin").loc[0, "heads"] == pytest.approx(8 / 20)
     model = bn.fit("asia", "asia", confidence=50)
@@ -145,7 +145,7 @@ def test_a_table_edited_by_hand_loses_its_counts():
     document = json.loads(Path("model.json").read_text())
     document["cpts"]["Coin"]["table"] = [[0.9, 0.1]]
     Path("model.json").write_text(json.dumps(document))
-    with pytest.raises(bn.NetworkError, match=r"'Coin'.*--confidence"):
+    with pytest.raises(bn.NetworkError, match=r"'Coin'.*confidence=C"):
         bn.update("model.json", TOSSES)
     assert bn.update("model.json", TOSSES, confidence=10).cpt("Coin").loc[0, "heads"] == pytest.approx(12 / 20)
 

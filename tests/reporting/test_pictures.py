@@ -11,8 +11,9 @@ import pandas as pd
 import pytest
 
 import bnlearn_lite as bn
+from bnlearn_lite.inference import marginals
 from bnlearn_lite.inference.evidence import read_evidence
-from bnlearn_lite.reporting import charts, marginals
+from bnlearn_lite.reporting import charts
 
 AWKWARD = ["</script>", 'a"b', "<b>", "\\N\\G\\", "__proto__", "病気", "&amp;lt; ]]>", "a:n", "$x^$", "_under", "#1"]
 
@@ -61,7 +62,7 @@ def test_both_ways_to_the_bars_of_a_space_agree_with_query(monkeypatch, few):
     rows = bn.sample("asia", 60, seed=0)
     space = bn.HypothesisSpace([{"network": bn.fit(name, rows)} for name in ("asia", "asia-sparse", "asia-naive")])
     given = {"dysp": "yes", "xray": {"yes": 0.8, "no": 0.1}}
-    found = marginals.marginals(space, read_evidence(space.variables, given), space.variables)
+    found = marginals.marginals(space, read_evidence(space, given), space.variables)
     for name in space.variables:
         assert found[name] == pytest.approx(bn.query(space, name, given).to_numpy(), abs=1e-12)
 
@@ -174,11 +175,11 @@ def test_the_confusion_chart_shows_each_count(tmp_path):
         (lambda out: bn.plot("asia", output="a.jpg"), r"\.svg, \.png, \.pdf, \.dot"),
         (lambda out: bn.plot("asia", {"lung": "yes", "either": "no"}, output="a.svg"), "probability zero"),
         (lambda out: bn.plot("asia", around="lugn", output="a.svg"), "nearest is 'lung'"),
-        (lambda out: bn.plot(bn.Network(itertools.combinations(map(str, range(50)), 2))), "--around"),
+        (lambda out: bn.plot(bn.Network(itertools.combinations(map(str, range(50)), 2))), "around="),
         (lambda out: bn.compare(["asia"], "asia", output=out, plot="a.dot"), "must end in"),
         (lambda out: bn.update("candy", "limes", trace=True, output=out, plot="none/a.svg"), "no folder"),
-        (lambda out: bn.update("candy", "limes", output=out, plot="a.svg"), "--trace"),
-        (lambda out: bn.query("asia", "lung", plot="a.svg"), "--explain"),
+        (lambda out: bn.update("candy", "limes", output=out, plot="a.svg"), "trace=True"),
+        (lambda out: bn.query("asia", "lung", plot="a.svg"), "explain=True"),
         (lambda out: bn.show("asia", plot="a.svg"), "no density"),
     ],
 )

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import bnlearn_lite as bn
-from bnlearn_lite.reporting import live
+from bnlearn_lite.inference import portable
 from bnlearn_lite.reporting.text import chance
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -205,7 +205,7 @@ def test_data_add_the_score_and_a_classifiers_figures(visit):
 
 def test_a_gaussian_page_is_static_and_says_why(visit):
     page = visit("plants", "plants")
-    assert "static, because the model has Gaussian variables" in page.inner_text(".notice")
+    assert "static, because 'Water', 'Height' are Gaussian" in page.inner_text(".notice")
     assert page.locator(".card button").count() == 0
     assert f"{bn.query('plants', 'Height')['mean']:.5g}" in page.locator(".value").all_inner_texts()
 
@@ -226,7 +226,7 @@ def written(tmp_path, *arguments):
 
 @pytest.mark.parametrize("limit", ["MOST_CELLS", "MOST_NUMBERS"])
 def test_a_model_too_large_is_static_and_keeps_its_bars(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(live, limit, 10)
+    monkeypatch.setattr(portable, limit, 10)
     text = written(tmp_path, "asia")
     assert "static, because the model is too large" in text and ">0.0550<" in text and 'id="program"' not in text
 
@@ -245,7 +245,7 @@ def test_a_refusal_leaves_the_earlier_page(tmp_path):
     before = written(tmp_path, "asia")
     with pytest.raises(bn.DataError, match="column"):
         written(tmp_path, "asia", "plants")
-    with pytest.raises(bn.OptionError, match="no DATA"):
+    with pytest.raises(bn.OptionError, match="no data"):
         bn.report("asia", output=tmp_path / "page.html", separator=";")
     with pytest.raises(bn.OptionError, match=r"must end in \.html"):
         bn.report("asia", output=tmp_path / "page.json")

@@ -1,16 +1,12 @@
 """Linear Gaussian tables from centred moments."""
 
-import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..data.groups import Groups
-from ..data.statistics import Family, Statistics
-from ..errors import DataError, counted, listing, log, quoted
-from ..model.tables import GaussianTable
-from .estimators import Estimator
+from ....data.groups import Groups
+from ....data.statistics import Family, Statistics
+from ....errors import DataError, counted, listing, log, quoted
 
 ROUNDING = 1e-13  # a share of variance this small is what rounding leaves of zero
 
@@ -57,27 +53,20 @@ def checked_lines(statistics: Statistics, family: Family, way_out: str) -> Lines
     return lines
 
 
-def gaussian_table(statistics: Statistics, family: Family, estimator: Estimator) -> GaussianTable:
-    groups, sizes = statistics.sparse(family), statistics.sizes(family)
-    assert groups.scatter is not None
-    if not len(groups.weights):
-        raise DataError(f"No row has values for {quoted(family[-1])} and all its parents.")
-    width, cells = len(groups.means), groups.cells(sizes)
-    moments = np.zeros((math.prod(sizes), 1 + width + width**2))
-    moments[cells] = np.column_stack([groups.weights, groups.means.T, groups.scatter.reshape(width**2, -1).T])
-    if estimator.method != "ml":
-        return GaussianTable(family[:-1], _smoothed(statistics, family, len(moments), cells), moments)
-    way_out = "Fit with --method laplace, which pools the variance."
-    freedom = moments[:, 0] - (width if estimator.unbiased else 0)
+def maximum_likelihood(statistics: Statistics, family: Family, cases: np.ndarray, unbiased: bool) -> np.ndarray:
+    """The table's values, given each row's cases. Every row needs enough of its own."""
+    way_out, width = "Fit with --method laplace, which pools the variance.", len(statistics.sparse(family).means)
+    freedom = cases - width if unbiased else cases
     lines = checked_lines(statistics, family, way_out)
     if (freedom <= 0).any():
         at = int(np.argmin(freedom))
-        subject = _subject(statistics, family, np.unravel_index(at, sizes) if sizes else ())
-        raise DataError(f"{subject} has too few rows ({moments[at, 0]:g}; it needs {width + 1}). {way_out}")
-    return GaussianTable(family[:-1], np.column_stack([lines.coefficients, lines.rss / freedom]), moments)
+        subject = _subject(statistics, family, np.array(np.unravel_index(at, statistics.sizes(family))))
+        raise DataError(f"{subject} has too few rows ({cases[at]:g}; it needs {width + 1}). {way_out}")
+    return np.column_stack([lines.coefficients, lines.rss / freedom])
 
 
-def _smoothed(statistics: Statistics, family: Family, rows: int, cells: np.ndarray) -> np.ndarray:
+def smoothed(statistics: Statistics, family: Family, rows: int, cells: np.ndarray) -> np.ndarray:
+    """The table's values, in which a thin row takes the pooled line, and each variance one case of the pooled one."""
     groups = statistics.sparse(family)
     whole, width = groups.pooled(), len(groups.means)
     assert groups.scatter is not None and whole.scatter is not None
@@ -102,12 +91,12 @@ def _smoothed(statistics: Statistics, family: Family, rows: int, cells: np.ndarr
     return values
 
 
-def _subject(statistics: Statistics, family: Family, states: Sequence[int] | np.ndarray | tuple) -> str:
-    discrete = [variable for name in family if not (variable := statistics.variables[name]).gaussian]
+def _subject(statistics: Statistics, family: Family, states: np.ndarray) -> str:
+    discrete = [variable for name in family if not (variable := statistics.variables[name]).numeric]
     where = [f"{variable.name}={variable.states[state]}" for variable, state in zip(discrete, states, strict=True)]
     return quoted(family[-1]) + (f", where {listing(where)}," if where else "")
 
 
 def _collinear(statistics: Statistics, family: Family, subject: str) -> DataError:
-    parents = [name for name in family[:-1] if statistics.variables[name].gaussian]
+    parents = [name for name in family[:-1] if statistics.variables[name].numeric]
     return DataError(f"{subject} has collinear or constant parents, among {listing(parents)}. Remove one of the edges.")

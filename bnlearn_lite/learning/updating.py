@@ -1,4 +1,4 @@
-"""Fitting and updating networks, and sets of networks whose tables learn."""
+"""Taking rows into networks whose tables learn. A fit is an update that starts from no counts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,24 +6,17 @@ from typing import Any
 
 from ..data.encoding import Encoder
 from ..data.statistics import Statistics
-from ..em import EmOptions, expected_statistics
 from ..errors import DataError, LimitError, NetworkError, OptionError, concerning, listing, log
-from ..learning.estimators import Estimator, positive
-from ..learning.fitting import (
-    SizeCheck,
-    check_table_sizes,
-    gather,
-    make_record,
-    require_states,
-    saved_statistics,
-    with_tables,
-)
 from ..model.network import Network
 from ..model.record import Fitted
 from ..model.space import HypothesisSpace, networks_of
-from ..model.tables import GaussianTable
-from ..scoring.ranking import Ranking
+from ..options.groups import EmOptions
 from ..sources.base import Source
+from .counting import SizeCheck, check_table_sizes, gather, settled
+from .em import expected_statistics
+from .estimators import Estimator
+from .fitting import make_record, saved_statistics, with_tables, without_statistics
+from .ranking import Ranking
 
 DEFAULT_EM = EmOptions()
 
@@ -50,11 +43,8 @@ def fit_networks(
         if em_options != DEFAULT_EM:
             raise OptionError("--restarts, --iterations, --tolerance and --seed are for --missing em.")
         families = list(dict.fromkeys(family for network in networks for family in network.families))
-        fresh = gather(source, encoder, families, check)
-        statistics = earlier + fresh if earlier else fresh
-        require_states(statistics.variables, source.name)
+        statistics = settled(gather(source, encoder, families, check), source.name, earlier)
         check(statistics.variables, families)
-        fresh.tally.report(statistics.variables)
     with concerning(source.name, (DataError, LimitError)):
         return [
             with_tables(network, statistics, estimator, make_record(estimator, reading, statistics.tally, **record))
@@ -68,15 +58,15 @@ def update_networks(
     estimators, unbacked = [], set[str]()
     for network in networks:
         network.require_tables()
-        bare = without_counts(network)
+        bare = without_statistics(network)
         estimators.append(Estimator.resumed(network))
-        if bare and confidence is None:
+        if bare and confidence:
+            estimators[-1] = estimators[-1].trusting(network, bare, float(confidence))
+        elif bare:
             raise NetworkError(
                 f"The tables of {listing(bare)} have no counts behind them, being an expert's, edited or tuned. Give "
                 "--confidence C, to take them as a prior worth C cases a row."
             )
-        if bare:
-            estimators[-1] = estimators[-1].trusting(network, bare, positive("--confidence", confidence))
         unbacked.update(bare)
     if confidence is not None and not unbacked:
         raise OptionError("--confidence would be ignored: every table has its counts. To discount them, use fit.")
@@ -84,15 +74,7 @@ def update_networks(
     if record.em:
         log.warning("The model was fitted by EM: its earlier expected counts are kept as they are.")
     kept = {name: getattr(record, name) for name in ("target", "kind", "chosen", "em", "search")}
-    return fit_networks(networks, source, estimators, em, check, saved_statistics(networks, unbacked), **kept)
-
-
-def without_counts(network: Network) -> list[str]:
-    return [
-        name
-        for name, table in network.tables.items()
-        if (table.moments is None if isinstance(table, GaussianTable) else not table.backed)
-    ]
+    return fit_networks(networks, source, estimators, em, check, saved_statistics(networks), **kept)
 
 
 def update_members(
@@ -107,7 +89,7 @@ def update_members(
 def rescore(space: HypothesisSpace, source: Source, check: SizeCheck) -> HypothesisSpace:
     """A space of scored candidates, as one `score` on all the rows would give it."""
     assert space.scoring is not None
-    if bare := [name for network in networks_of(space) for name in without_counts(network)]:
+    if bare := [name for network in networks_of(space) for name in without_statistics(network)]:
         raise NetworkError(
             f"The tables of {listing(bare)} no longer follow from their counts. Score the candidates anew."
         )

@@ -2,85 +2,81 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any
 
-from ..data.encoding import parse_number
+from ..data.cells import parse_number
 from ..data.labels import spell
-from ..data.reading import ReadingOptions
 from ..errors import OptionError, listing, quoted
 from ..files import PathLike
+from ..learning.ranking import Ranking
+from ..learning.scores import choose_scoring
 from ..model.network import Network
+from ..options.groups import ScoreOptions
 from ..reporting.charts import check_picture, score_bars
-from ..scoring.ranking import Ranking
-from ..scoring.scores import WITH_POSTERIOR, choose_scoring
 from ..sources import open_source
 from .inputs import Data, Models, as_list, as_network, by_name, reading_of, saved, size_check
-
-if TYPE_CHECKING:
-    import pandas as pd
+from .keywords import with_options
 
 
+@with_options
 def compare(
     candidates: Models,
     data: Data,
     score: str = "mdl",
     *,
-    ess: float | None = None,
-    structure_bits: bool = False,
-    candidate_prior: Mapping[str, float] | Iterable[str] | None = None,
     by_variable: bool = False,
     output: PathLike | None = None,
     plot: PathLike | None = None,
-    **reading: Unpack[ReadingOptions],
-) -> "pd.DataFrame":
-    """Rank graphs by the bits in which they describe the data, best first.
+    json: bool = False,
+    **options: Any,
+) -> Any:
+    """Rank graphs by the bits in which they describe the data, best first. This is the command `score`.
 
-    `mdl` is −log₂ likelihood + parameters · log₂(N) / 2. `by_variable` adds a column `bits(NAME)` per variable, and
-    `output` saves the fitted candidates under their posterior. `plot` names a file for a chart of the bits.
+    `mdl` is −log₂ likelihood + parameters · log₂(N) / 2.
 
-    >>> list(compare(["asia-sparse", "asia"], "asia").index)
+    Parameters
+    ----------
+    candidates : list or dict of Network or path
+        A dict gives them their names.
+    data : path, list of paths or frame
+        A CSV, Parquet or Excel file, a folder, a glob, the name of a bundled example, or a DataFrame.
+
+    Returns
+    -------
+    DataFrame
+        By name: `bits`, `log_score`, `parameters`, `posterior` and the parts of the bits. `by_variable` adds a column
+        `bits(NAME)` for each variable. With `json`, the list that the command prints.
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> list(bn.compare(["asia-sparse", "asia"], "asia").index)
     ['asia', 'asia-sparse']
     """
-    import pandas as pd
-
-    rows = rank(candidates, data, score, ess, structure_bits, candidate_prior, by_variable, output, plot, **reading)
-    for row in rows:
-        row |= {f"bits({name})": bits for name, bits in row.pop("by_variable", {}).items()}
-    return pd.DataFrame(rows).set_index("name").astype({"posterior": float})
-
-
-def rank(
-    candidates: Models,
-    data: Data,
-    score: str,
-    ess: float | None,
-    structure_bits: bool,
-    candidate_prior: Mapping[str, float] | Iterable[str] | None,
-    by_variable: bool,
-    output: PathLike | None,
-    plot: PathLike | None = None,
-    **reading: Unpack[ReadingOptions],
-) -> list[dict[str, Any]]:
-    """`compare`, as the JSON output's rows."""
-    scoring = choose_scoring(score, ess, structure_bits)
+    scoring = choose_scoring(ScoreOptions.of(options, score=score))
     networks = {name: as_network(one) for name, one in by_name(candidates, "candidate").items()}
     if not networks:
         raise OptionError("There are no candidates to compare.")
-    priors = _priors(candidate_prior, networks)
-    if scoring.score not in WITH_POSTERIOR and (output is not None or priors):
+    priors = _priors(options.get("candidate_prior"), networks)
+    if not scoring.gives_posterior and (output is not None or priors):
         option = "--candidate-prior" if priors else "-o"
         raise OptionError(f"{option} needs a posterior, which {score} does not give. Use mdl, k2 or bdeu.")
     check = None if output is None else size_check(output)
-    if plot is not None:
-        check_picture(plot)
-    with open_source(data, reading_of(reading)) as source:
+    check_picture(plot)
+    with open_source(data, reading_of(options)) as source:
         ranking = Ranking.of(networks, priors, source, scoring, check)
     rows = ranking.rows(by_variable)
     if plot is not None:
         score_bars(rows, score, plot)
     if output is not None:
         saved(ranking.space(), output)
-    return rows
+    if json:
+        return rows
+    import pandas as pd
+
+    for row in rows:
+        row |= {f"bits({name})": bits for name, bits in row.pop("by_variable", {}).items()}
+    return pd.DataFrame(rows).set_index("name").astype({"posterior": float})
 
 
 def _priors(given: Mapping[str, float] | Iterable[str] | None, networks: Mapping[str, Network]) -> dict[str, float]:

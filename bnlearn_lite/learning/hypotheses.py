@@ -10,13 +10,15 @@ from .. import limits
 from ..data.batch import Batch
 from ..data.encoding import Encoder
 from ..data.rows import Rows
-from ..data.statistics import Statistics, count
+from ..data.statistics import Statistics
 from ..errors import DataError, LimitError, OptionError, log
-from ..inference.posterior import log_evidence
-from ..learning.fitting import make_record, recorded_tally
+from ..inference.prepared import prepare
+from ..model.kinds import DiscreteTable, other_kinds
 from ..model.network import Network
 from ..model.space import HypothesisSpace, networks_of, normalised
 from ..sources.base import Source
+from .counting import count
+from .fitting import make_record, recorded_tally
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,12 @@ def _encoder(space: HypothesisSpace, source: Source) -> Encoder:
 
 
 def _by_row(networks: list[Network], rows: Rows) -> Iterator[np.ndarray]:
-    return (log_evidence(network, rows, repeats=len(networks)) * rows.frequencies() for network in networks)
+    return (prepare(net).members[0].log_evidence(rows, repeats=len(networks)) * rows.frequencies() for net in networks)
 
 
 def update_hypotheses(space: HypothesisSpace, source: Source) -> HypothesisSpace:
     networks, encoder = networks_of(space), _encoder(space, source)
-    discrete = not any(variable.gaussian for variable in space.variables.values())
+    discrete = not other_kinds(space.variables.values(), DiscreteTable)
     families = list(dict.fromkeys(family for network in networks for family in network.families)) if discrete else []
 
     def see(batch: Batch) -> _Seen:

@@ -14,17 +14,19 @@ from ..data.statistics import Family, Statistics
 from ..data.tally import Tally
 from ..data.variables import Variable
 from ..errors import DataError, NetworkError, OptionError, concerning, counted, listing, quoted
-from ..learning.estimators import Estimator
-from ..learning.fitting import SizeCheck, gather, make_record, require_states, with_tables
+from ..model.kinds import kind_of
 from ..model.network import Network
 from ..model.record import Scoring
 from ..model.space import Hypothesis, HypothesisSpace, normalised
 from ..sources.base import Source
-from .scores import MARGINAL, WITH_POSTERIOR, Terms, check_scorable, family_terms
+from .counting import SizeCheck, gather, settled
+from .estimators import Estimator
+from .fitting import make_record, with_tables
+from .scores import Terms, check_scorable, family_terms
 
 
 def scoring_encoder(variables: Iterable[Variable], reading: Reading) -> Encoder:
-    """Scores use complete rows. Under `state`, only a Gaussian's blank can still leave a row incomplete."""
+    """Scores use complete rows. Under `state`, only a numeric variable's blank can still leave a row incomplete."""
     if reading.missing in ("available", "em"):
         raise OptionError(f"--missing {reading.missing} would judge graphs on different rows. Use drop or state.")
     return Encoder(tuple(variables), reading, complete=True)
@@ -49,8 +51,7 @@ def common_variables(candidates: Mapping[str, Network]) -> dict[str, Variable]:
             if known is not None and not _compatible(known, theirs):
                 raise NetworkError(
                     f"{owners[name]} and {owner} conflict over the states of {quoted(name)}: "
-                    f"{listing(known.states) or 'none listed'} against {listing(theirs.states) or 'none listed'}"
-                    f"{', one of them Gaussian' if known.gaussian != theirs.gaussian else ''}. Make them agree."
+                    f"{_told(known)} against {_told(theirs)}. Make them agree."
                 )
             if known is None or (known.origin and not theirs.origin):
                 common[name], owners[name] = theirs, owner
@@ -59,8 +60,12 @@ def common_variables(candidates: Mapping[str, Network]) -> dict[str, Variable]:
     return common
 
 
+def _told(variable: Variable) -> str:
+    return f"{kind_of(variable).title} ({listing(variable.states) or 'none listed'})"
+
+
 def _compatible(first: Variable, second: Variable) -> bool:
-    if first.gaussian != second.gaussian:
+    if first.kind != second.kind:
         return False
     first, second = (replace(v, states=v.states[: v.size - v.has_missing_state]) for v in (first, second))
     if first.origin or second.origin:
@@ -77,7 +82,7 @@ class Ranking:
     scoring: Scoring
     reading: Reading
     statistics: Statistics
-    families: dict[Family, int]  # the distinct ones, numbered
+    terms: Terms  # of the distinct families
     members: np.ndarray  # (candidates, variables): the number of each one's family
 
     @classmethod
@@ -92,7 +97,7 @@ class Ranking:
     ) -> "Ranking":
         """Count each distinct family once, in one pass."""
         variables = earlier.variables if earlier else common_variables(candidates)
-        check_scorable(scoring, [name for name, variable in variables.items() if variable.gaussian])
+        check_scorable(scoring, variables.values())
         families, members, names = dict[Family, int](), [], list(variables)
         for network in candidates.values():
             own: Iterable[Family] = network.families
@@ -100,23 +105,16 @@ class Ranking:
                 own = [(*network.parents.get(name, ()), name) for name in names]
             members.append([families.setdefault(family, len(families)) for family in own])
         statistics = gather(source, scoring_encoder(variables.values(), source.reading), list(families), check)
-        total = earlier + statistics if earlier else statistics
-        check_losses(total.tally, source.reading, source.name)
-        require_states(total.variables, source.name)
-        statistics.tally.report(total.variables)
-        ranking = cls(candidates, priors, scoring, source.reading, total, families, np.array(members))
+        check_losses(earlier.tally + statistics.tally if earlier else statistics.tally, source.reading, source.name)
+        total = settled(statistics, source.name, earlier)
         with concerning(source.name):
-            ranking.terms  # noqa: B018 (any refusal should name the data)
-        return ranking
-
-    @cached_property
-    def terms(self) -> Terms:
-        return family_terms(self.statistics, list(self.families), self.scoring)
+            terms = family_terms(total, list(families), scoring)
+        return cls(candidates, priors, scoring, source.reading, total, terms, np.array(members))
 
     @cached_property
     def bits_by_variable(self) -> np.ndarray:
         """(candidates, variables), in the order given."""
-        return np.sum(self.terms[:3], axis=0)[self.members]
+        return self.terms.bits[self.members]
 
     @cached_property
     def bits(self) -> np.ndarray:
@@ -124,32 +122,25 @@ class Ranking:
 
     def rows(self, by_variable: bool = False) -> list[dict[str, Any]]:
         """The candidates, best first, under the keys of the JSON output."""
-        data, model, graph = (terms[self.members].sum(axis=1).tolist() for terms in self.terms[:3])
         logs, posterior = -self.bits * math.log(2), [None] * len(self.bits)
         with np.errstate(divide="ignore"):
             weights = logs + np.log([self.priors.get(name, 1.0) for name in self.candidates])
-        if self.scoring.score in WITH_POSTERIOR and weights.max() > -math.inf:
+        if self.scoring.gives_posterior and weights.max() > -math.inf:
             posterior = np.exp(normalised(weights)).tolist()
-        rows, parameters = [], np.array(self.terms.parameters, object)[self.members].sum(axis=1)
-        for at, (name, bits, log_score) in enumerate(
-            zip(self.candidates, self.bits.tolist(), logs.tolist(), strict=True)
-        ):
-            row = {
-                "name": name,
-                "bits": bits,
-                "log_score": log_score,
-                "parameters": parameters[at],
-                "posterior": posterior[at],
-            }
-            if self.scoring.score not in MARGINAL:
-                row |= {"data_bits": data[at], "model_bits": model[at]}
-            if self.scoring.structure_bits:
-                row["structure_bits"] = graph[at]
-            if by_variable:
-                row["by_variable"] = dict(
-                    zip(self.statistics.variables, self.bits_by_variable[at].tolist(), strict=True)
-                )
-            rows.append(row)
+        columns: dict[str, Any] = {
+            "name": self.candidates,
+            "bits": self.bits.tolist(),
+            "log_score": logs.tolist(),
+            "parameters": np.array(self.terms.parameters, object)[self.members].sum(axis=1),
+            "posterior": posterior,
+        }
+        parts = [] if self.scoring.marginal else ["data_bits", "model_bits"]
+        for key in [*parts, "structure_bits"] if self.scoring.structure_bits else parts:
+            columns[key] = getattr(self.terms, key)[self.members].sum(axis=1).tolist()
+        if by_variable:
+            names = self.statistics.variables
+            columns["by_variable"] = [dict(zip(names, bits, strict=True)) for bits in self.bits_by_variable.tolist()]
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
         # Equivalent graphs differ only by rounding, and keep the order that they were given in.
         return sorted(rows, key=lambda row: float(f"{row['bits']:.13g}"))
 

@@ -1,0 +1,155 @@
+"""`query`, which picks among the questions about one case."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ..data.variables import Variable
+from ..errors import OptionError, QueryError, check_level, listing, quoted
+from ..files import PathLike
+from ..inference import questions, uncertainty
+from ..inference.evidence import Evidence, read_evidence
+from ..inference.prepared import prepare
+from ..model.checks import repeated
+from ..model.kinds import other_kinds
+from ..model.network import find_variable, split_finding
+from ..model.space import Model
+from ..reporting.charts import check_picture, evidence_weights
+from . import answers
+from .inputs import as_list, opened
+from .keywords import with_options
+
+Given = Mapping[str, Any] | Iterable[str] | None
+
+
+@with_options
+def query(
+    model: Model | PathLike,
+    target: str | Iterable[str] | None = None,
+    given: Given = None,
+    *,
+    rule: str = "bayes",
+    interval: float | None = None,
+    trials: int | None = None,
+    explain: bool = False,
+    mpe: bool = False,
+    plot: PathLike | None = None,
+    json: bool = False,
+    **options: Any,
+) -> Any:
+    """The exact posterior of one or more targets; with no target, the probability of the evidence.
+
+    Parameters
+    ----------
+    model : Network, HypothesisSpace or path
+    target : str or list of str, optional
+    given : dict, optional
+        By variable: a state or a number, read as a cell of the model's data would be; a list of states of which one
+        holds; or a dict of each state's likelihood. A row of a DataFrame, or a list of `VAR=VALUE`, will do too.
+
+    Returns
+    -------
+    Series, DataFrame or dict
+        - Discrete targets: a Series with an index level for each.
+        - A Gaussian target: a Series of `mean` and `sd`.
+        - No target: a Series of `probability` and `log_probability`.
+        - `mpe`: a Series of states by variable; `attrs["probability"]` is theirs, given the evidence.
+        - `interval`: a DataFrame of `probability`, `low` and `high`.
+        - `trials`: a DataFrame with a row for each count and a column for each state.
+        - `explain`: a DataFrame of `finding` and `bits` by variable; `attrs["state"]` is the state explained.
+        - Several of those three: a dict of their frames, under their names.
+        - `json`: the dict that the command prints.
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> round(float(bn.query("illness", "Ill", given={"Test": "positive"})["yes"]), 3)
+    0.209
+    >>> both = bn.query(bn.fit("asia", "asia"), "lung", {"xray": "yes"}, interval=0.9, explain=True)
+    >>> list(both["interval"]), list(both["explain"])
+    (['probability', 'low', 'high'], ['finding', 'bits'])
+    """
+    if plot is not None and not explain:
+        raise OptionError("--plot draws the weights of --explain. Add that, or use plot itself for posteriors.")
+    check_picture(plot)
+    with opened(model) as loaded:
+        evidence = evidence_of(loaded, given, options.get("one_of"), options.get("likelihood"))
+        names = tuple([find_variable(loaded.variables, text) for text in as_list(target)])
+        targets, prepared, jobs = [loaded.variables[name] for name in names], prepare(loaded, rule), options.get("jobs")
+        _check(targets, evidence, interval, trials, explain, mpe)
+        parts: dict[str, answers.Answer] = {}
+        if mpe:
+            parts["mpe"] = answers.Explanation(*questions.best_explanation(prepared, evidence))
+        elif not targets:
+            parts["evidence"] = answers.Probability(questions.log_probability(prepared, evidence))
+        elif targets[0].numeric:
+            parts["posterior"] = answers.Moments(names[0], *questions.distribution(prepared, evidence, names).tolist())
+        else:
+            parts["posterior"] = posterior = answers.Posterior(
+                targets, questions.distribution(prepared, evidence, names)
+            )
+            if interval:
+                ends = uncertainty.credible_interval(prepared, evidence, names, float(interval), jobs)
+                parts["interval"] = answers.Interval(posterior, ends)
+            if trials:
+                chances = uncertainty.trial_counts(prepared, evidence, names[0], trials, jobs)
+                parts["trials"] = answers.Trials(posterior, chances)
+            if explain:
+                state, bits = questions.weights_of_evidence(prepared, evidence, names[0], posterior.values)
+                parts["explain"] = answers.Weights(state, bits, evidence.findings)
+                if plot is not None:
+                    evidence_weights(bits, evidence.findings, names[0], state, plot)
+    if json:
+        return {key: value for part in parts.values() for key, value in part.json().items()} | {
+            "given": evidence.findings
+        }
+    if len(parts) > 1:
+        del parts["posterior"]
+    frames = {name: part.pandas() for name, part in parts.items()}
+    return frames if len(frames) > 1 else frames.popitem()[1]
+
+
+def _check(
+    targets: Sequence[Variable],
+    evidence: Evidence,
+    interval: float | None,
+    trials: int | None,
+    explain: bool,
+    mpe: bool,
+) -> None:
+    numeric = other_kinds(target for target in targets if target.numeric)
+    if len(targets) > 1 and (twice := repeated(target.name for target in targets)):
+        raise QueryError(f"The target {listing(twice)} is named twice.")
+    if numeric and (len(targets) > 1 or interval):
+        raise QueryError(f"{numeric}, and takes no joint query and no interval. Ask for it alone.")
+    if mpe and targets:
+        raise OptionError("--mpe takes no target: it explains every unobserved variable.")
+    if (explain or trials) and (len(targets) != 1 or numeric):
+        raise OptionError("--explain and --trials need one discrete target.")
+    if explain and not evidence.findings:
+        raise OptionError("--explain weighs findings, and there are none. Add --given.")
+    if not (targets or mpe or evidence.findings):
+        raise OptionError("Name a target; or give evidence alone, to get its probability.")
+    if interval:
+        check_level(interval)
+        if not targets:
+            raise OptionError("--interval needs a target.")
+
+
+def evidence_of(model: Model, given: Any, one_of: Any = None, likelihood: Any = None) -> Evidence:
+    """From a dict or a row of a DataFrame, and from the command line's `VAR=VALUE` texts."""
+    hard, lists, weights = dict[str, Any](), dict[str, Any](), dict[str, Any]()
+    if hasattr(given, "items"):
+        hard, given = dict(given.items()), None
+    for text in as_list(given):
+        name, value = split_finding(model.variables, text)
+        if hard.setdefault(name, value) != value:
+            raise QueryError(f"{quoted(name)} is given twice. For 'one of these states', use --one-of.")
+    for text in as_list(one_of):
+        name, value = split_finding(model.variables, text)
+        lists.setdefault(name, []).append(value)
+    for text, weight in likelihood or ():
+        name, value = split_finding(model.variables, text)
+        weights.setdefault(name, {})[value] = weight
+    for name in (hard.keys() & lists.keys()) | ((hard | lists).keys() & weights.keys()):
+        raise QueryError(f"{quoted(name)} has two kinds of finding. Use one of --given, --one-of and --likelihood.")
+    return read_evidence(model, hard | lists | weights)

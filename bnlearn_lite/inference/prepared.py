@@ -1,0 +1,128 @@
+"""The one door to inference, and the one place where the members of a set of networks are mixed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.groups import members
+from ..data.rows import Rows
+from ..model.network import Network
+from ..model.space import TIE, Model, normalised
+from .engine import Engine, Posterior
+from .evidence import Evidence
+from .logspace import Likelihood
+from .numeric import integrated_posterior, mix_moments
+from .plan import Purpose, Scope
+
+Soft = Sequence[Likelihood]
+
+
+class Member(NamedTuple):
+    """A network that has a say."""
+
+    network: Network
+    log_weight: float  # given the data
+    number: int  # among the hypotheses
+
+    @property
+    def engine(self) -> Engine:
+        derived = self.network.derived
+        return derived.get(Engine) or derived.setdefault(Engine, Engine(self.network))
+
+    def run(self, rows: Rows, targets: Scope, purpose: Purpose, soft: Soft = (), repeats: int = 1) -> Posterior:
+        if rows.numbers:
+            return integrated_posterior(self.network, self.engine, rows, targets, purpose, soft)
+        return self.engine.run(rows, targets, purpose, soft, repeats=repeats)
+
+    def log_evidence(self, rows: Rows, soft: Soft = (), repeats: int = 1) -> np.ndarray:
+        """The log probability, or density, of each row's observed cells."""
+        return self.run(rows, (), "evidence", soft, repeats).log_evidence
+
+
+def prepare(model: Model, rule: str = "bayes") -> "Prepared":
+    """Ready to answer for one case or many rows. Plans are made as the rows call for them, and are remembered."""
+    if isinstance(model, Network):
+        model.require_tables()
+        return Prepared(model, rule, [Member(model, 0.0, 0)])
+    if rule in ("map", "ml"):
+        number = model.best_number(rule)
+        return Prepared(model, rule, [Member(model.hypotheses[number].network, 0.0, number)])
+    weights = enumerate(model.log_posterior.tolist())
+    return Prepared(model, rule, [Member(model.hypotheses[at].network, w, at) for at, w in weights if w > -np.inf])
+
+
+class Prepared(NamedTuple):
+    """Rows have a line for every variable of the model."""
+
+    model: Model
+    rule: str
+    members: list[Member]
+
+    def _say(self, member: Member, evidence: np.ndarray) -> np.ndarray:
+        """The log of a member's say in each row, before normalising."""
+        if self.rule == "bayes":
+            return member.log_weight + evidence
+        return np.where(evidence > -np.inf, member.log_weight, -np.inf)
+
+    def posterior(self, rows: Rows, targets: Scope, soft: Soft = ()) -> Posterior:
+        """For each row, P(targets | its observed cells). Members are taken in one by one, so memory stays flat."""
+        if len(self.members) == 1:
+            return self.members[0].run(rows, targets, "posterior", soft)
+        purpose: Purpose = "evidence" if self.rule == "bayes" else "posterior"
+        total, mixed, numeric = np.full(len(rows), -np.inf), None, targets[0] in rows.numbers
+        for member in self.members:
+            values, evidence = member.run(rows, targets, purpose, soft, len(self.members))
+            say, values = self._say(member, evidence), np.nan_to_num(values, copy=False)
+            before, total = total, np.logaddexp(total, say)
+            parts = np.exp(np.array([before, say]) - np.where(total > -np.inf, total, 0))
+            if mixed is None:
+                mixed = values
+            elif numeric:
+                parts /= np.maximum(parts.sum(axis=0), 0.5)
+                mixed = mix_moments(parts, *np.stack([mixed, values], axis=1))
+            else:
+                mixed = parts[0] * mixed + parts[1] * values
+        assert mixed is not None
+        mixed[:, total == -np.inf] = np.nan
+        return Posterior(mixed if numeric else mixed / mixed.sum(axis=0), total)
+
+    def log_evidence(self, rows: Rows, soft: Soft = ()) -> np.ndarray:
+        return np.logaddexp.reduce([member.log_weight + member.log_evidence(rows, soft) for member in self.members])
+
+    def log_odds(self, rows: Rows, soft: Soft, event: Likelihood, opposite: Likelihood) -> np.ndarray:
+        """Both sides stay in logs, so the odds are right even where the posterior rounds to one."""
+        total = np.full((2, len(rows)), -np.inf)
+        with np.errstate(invalid="ignore"):
+            for member in self.members:
+                joint = np.array([member.log_evidence(rows, [*soft, side]) for side in (event, opposite)])
+                both = np.logaddexp(*joint)
+                total = np.logaddexp(total, np.where(both > -np.inf, self._say(member, both) + joint - both, -np.inf))
+            return total[0] - total[1]
+
+    def shares(self, evidence: Evidence) -> list[tuple[Member, float]]:
+        """The members that have a say in one case, each with its share."""
+        if len(self.members) == 1:  # spared the evidence's probability, whose plan may be far wider than the answer's
+            return [(self.members[0], 1.0)]
+        says = np.concatenate([self._say(m, m.log_evidence(evidence.row, evidence.soft)) for m in self.members])
+        evidence.require_possible(says.max())
+        pairs = zip(self.members, np.exp(normalised(says)).tolist(), strict=True)
+        return [(member, share) for member, share in pairs if share > 0]
+
+    def average(self, evidence: Evidence, answer: Callable[[Member], np.ndarray]) -> np.ndarray:
+        """Each member's answer for one case, weighted by its share."""
+        return np.sum([share * answer(member) for member, share in self.shares(evidence)], axis=0)
+
+    def deal(self, count: int, rng: np.random.Generator) -> Iterator[tuple[Member, np.ndarray]]:
+        """So many simulated rows, each dealt to a member that is drawn by its weight."""
+        weights = np.exp([member.log_weight for member in self.members])
+        return zip(self.members, members(rng.choice(len(weights), count, p=weights / weights.sum())), strict=False)
+
+
+def most_probable(probabilities: np.ndarray) -> np.ndarray:
+    """Each row's best state: the first of those that tie, and −1 for an impossible row."""
+    near_top = probabilities.max(axis=0) * (1 - TIE)
+    best = np.full(probabilities.shape[1], -1, np.int16)
+    for state in range(len(probabilities) - 1, -1, -1):
+        best += (probabilities[state] >= near_top) * (state - best)
+    return best

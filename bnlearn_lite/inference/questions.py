@@ -1,0 +1,62 @@
+"""The exact questions about one case. Each is a function with one shape of result."""
+
+import math
+
+import numpy as np
+
+from ..data.cells import MISSING
+from ..errors import QueryError
+from .evidence import Evidence
+from .logspace import Likelihood
+from .numeric import likelihoods
+from .plan import Scope
+from .prepared import Prepared, most_probable
+
+
+def distribution(prepared: Prepared, evidence: Evidence, targets: Scope) -> np.ndarray:
+    """The targets' joint posterior, the last fastest; or one numeric target's mean and standard deviation."""
+    values, possible = prepared.posterior(evidence.row, targets, evidence.soft)
+    evidence.require_possible(possible[0])
+    return np.array([values[0, 0], math.sqrt(values[1, 0])]) if targets[0] in evidence.row.numbers else values[:, 0]
+
+
+def log_probability(prepared: Prepared, evidence: Evidence) -> float:
+    """Of the evidence; a density, where some finding is numeric."""
+    value = prepared.log_evidence(evidence.row, evidence.soft).item()
+    evidence.require_possible(value)
+    return value
+
+
+def weights_of_evidence(
+    prepared: Prepared, evidence: Evidence, target: str, posterior: np.ndarray
+) -> tuple[str, dict[str, float]]:
+    """The most probable state, and the change in its log₂ odds when each finding is added to all the others."""
+    names, states = list(evidence.findings), prepared.model.variables[target].states
+    best = most_probable(posterior[:, None])[0]
+    # A row without each finding in turn, then one with them all.
+    rows = evidence.row.take(np.zeros(len(names) + 1, np.intp))
+    soft = {given.scope[0]: np.repeat(given.logs, len(rows), axis=1) for given in evidence.soft}
+    for at, name in enumerate(names):
+        rows[name][at] = MISSING
+        if name in rows.numbers:
+            rows.numbers[name][at] = np.nan
+        if name in soft:
+            soft[name][:, at] = 0
+    holds = np.arange(len(states))[:, None] == best
+    event, opposite = (Likelihood((target,), np.where(side, 0.0, -np.inf)) for side in (holds, ~holds))
+    odds = prepared.log_odds(rows, [Likelihood((name,), logs) for name, logs in soft.items()], event, opposite)
+    with np.errstate(invalid="ignore"):
+        bits = np.where(odds[:-1] == odds[-1], 0, odds[-1] - odds[:-1]) / math.log(2)
+    return states[best], dict(sorted(zip(names, bits.tolist(), strict=True), key=lambda pair: -abs(pair[1])))
+
+
+def best_explanation(prepared: Prepared, evidence: Evidence) -> tuple[dict[str, str], float]:
+    """The jointly most probable states of all the unobserved discrete variables, and their log probability."""
+    if len(prepared.members) > 1:
+        raise QueryError("The most probable explanation needs a single network. Give --rule map or --rule ml.")
+    member, row = prepared.members[0], evidence.row
+    states, joint = member.engine.best_states(row, [*evidence.soft, *likelihoods(member.network, row)])
+    evidence.require_possible(joint)
+    hidden = [variable for name, variable in row.variables.items() if variable.size and row.first[name] < 0]
+    chosen = {variable.name: variable.states[states.get(variable.name, 0)] for variable in hidden}
+    return chosen, min(0.0, joint - log_probability(prepared, evidence))

@@ -1,0 +1,71 @@
+"""Each score, once: as a sum over families of a data term and a penalty."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.statistics import Family, Statistics
+from ..data.variables import Variable
+from ..errors import DataError, OptionError
+from ..model.kinds import KINDS, other_kinds
+from ..model.kinds.base import Node
+from ..model.record import Scoring
+from ..options.groups import ScoreOptions
+from .counting import by_kind
+
+
+class Terms(NamedTuple):
+    """One entry per family. Under a marginal likelihood, `data_bits` holds all but the graph's own bits."""
+
+    data_bits: np.ndarray
+    model_bits: np.ndarray
+    structure_bits: np.ndarray
+    parameters: list[int]
+
+    @property
+    def bits(self) -> np.ndarray:
+        return self.data_bits + self.model_bits + self.structure_bits
+
+
+def choose_scoring(options: ScoreOptions) -> Scoring:
+    score = "mdl" if options.score == "bic" else options.score
+    if options.ess is not None and score != "bdeu":
+        raise OptionError(f"--ess is for --score bdeu; {options.score} would ignore it.")
+    return Scoring(score, float(options.ess or 1) if score == "bdeu" else None, bool(options.structure_bits))
+
+
+def bits_per_parameter(scoring: Scoring, rows: float) -> float:
+    if scoring.score == "mdl" and rows <= 1:
+        raise DataError(f"mdl needs more than one row, and there are {rows:g}. Weights count as rows: scale them up.")
+    return math.log2(rows) / 2 if scoring.score == "mdl" else 1 / math.log(2) if scoring.score == "aic" else 0.0
+
+
+def graph_bits(parents: int, variables: int) -> float:
+    """The cost of writing down one variable's parents: how many, and then which."""
+    return math.log2(variables * math.comb(variables - 1, parents))
+
+
+def check_scorable(scoring: Scoring, variables: Iterable[Variable]) -> None:
+    able = [kind for kind in KINDS.values() if not scoring.marginal or scoring.score in kind.marginal_scores]
+    if others := other_kinds(variables, *able):
+        raise OptionError(
+            f"{scoring.score} is for {' or '.join(k.title for k in able)} networks, and {others}. Use mdl."
+        )
+
+
+def family_terms(statistics: Statistics, families: Sequence[Family], scoring: Scoring) -> Terms:
+    """A family's penalty goes by its own number of rows."""
+    variables, fits, free = statistics.variables, dict[Family, float](), dict[Family, int]()
+    for kind, own in by_kind(variables, families).items():
+        fits.update(zip(own, kind.log_fit(statistics, own, scoring).tolist(), strict=True))
+        free.update((family, kind.parameters(Node.of(variables, family))) for family in own)
+    model, graph = np.zeros((2, len(families)))
+    for at, family in enumerate(families):
+        if price := bits_per_parameter(scoring, statistics.rows(family)):
+            model[at] = price * free[family] if free[family] < 1e300 else math.inf
+        if scoring.structure_bits:
+            graph[at] = graph_bits(len(family) - 1, len(variables))
+    data = 0.0 - np.array([fits[family] for family in families]) / math.log(2)
+    return Terms(data, model, graph, [free[family] for family in families])

@@ -1,0 +1,225 @@
+"""What a kind of variable must answer. The rest of the package asks these questions, and knows no kind."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from ...data.counting import count_groups
+from ...data.rows import Rows
+from ...data.statistics import Counts, Family, Statistics
+from ...data.variables import Variable
+from ...errors import NetworkError, listing, quoted
+from ..checks import check_keys, finite_numbers
+from ..record import Scoring
+
+FEW_CASES = 5  # a table row with fewer cases behind it has "little data"
+
+
+class Node(NamedTuple):
+    """A variable and its parents, in the order of its table."""
+
+    variable: Variable
+    parents: Sequence[Variable]
+
+    @classmethod
+    def of(cls, variables: Mapping[str, Variable], family: Family) -> "Node":
+        return cls(variables[family[-1]], [variables[name] for name in family[:-1]])
+
+    @property
+    def name(self) -> str:
+        return self.variable.name
+
+    @property
+    def parent_names(self) -> tuple[str, ...]:
+        return tuple([parent.name for parent in self.parents])
+
+    @property
+    def discrete_parents(self) -> list[Variable]:
+        return [parent for parent in self.parents if not parent.numeric]
+
+    @property
+    def numeric_parents(self) -> list[str]:
+        return [parent.name for parent in self.parents if parent.numeric]
+
+    @property
+    def configurations(self) -> int:
+        """Of the parents' states, taking states that are still unknown as one."""
+        return math.prod([len(parent.states) or 1 for parent in self.parents])
+
+
+class Estimating(Protocol):
+    """What a kind may ask of the estimator."""
+
+    @property
+    def method(self) -> str: ...
+
+    @property
+    def unbiased(self) -> bool: ...
+
+    def prior(self, node: Node, counts: np.ndarray) -> tuple[np.ndarray, bool]:
+        """The Dirichlet parameters for these counts, and whether to take the posterior's mode and not its mean."""
+
+
+class Component(NamedTuple):
+    """Numeric variables that unobserved ones tie together, in rows that all observe the same of them.
+
+    An array has a line for each configuration of the unobserved discrete parents, and a column for each row.
+    """
+
+    nodes: Sequence[Node]
+    parameters: Sequence[np.ndarray]  # the table row that applies, along a third axis; one column if all share it
+    unknown: tuple[str, ...]
+    rows: Rows
+    target: str | None
+
+
+class Integral(NamedTuple):
+    """Laid out as a component's arrays are. A blank's log density may be NaN."""
+
+    log_density: np.ndarray  # of the observed values
+    mean: np.ndarray | float  # of the target, if it is among the unknown
+    variance: np.ndarray | float
+
+
+@dataclass(frozen=True, eq=False)
+class Table(ABC):
+    """A variable's distribution given its parents. The class is the kind, and an instance holds its parameters.
+
+    `values` has a row for each configuration of the `levels`, the last fastest, and the `columns`. A table owns its
+    parents' order, and its arrays are read-only.
+    """
+
+    parents: tuple[str, ...]
+    values: np.ndarray
+
+    kind: ClassVar[str]  # its "type" in a file
+    title: ClassVar[str]  # in a sentence
+    has_states: ClassVar[bool] = False
+    extra_keys: ClassVar[tuple[str, ...]] = ()  # in a file, beside "parents" and "table"
+    marginal_scores: ClassVar[tuple[str, ...]] = ()  # the marginal likelihoods that `log_fit` gives
+
+    def __post_init__(self) -> None:
+        for array in self.arrays().values():
+            array.flags.writeable = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and all(map(np.array_equal, self.__reduce__()[1], other.__reduce__()[1]))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: value for name in self.__match_args__ if isinstance(value := getattr(self, name), np.ndarray)}
+
+    # Its shape, and how it is shown
+
+    @classmethod
+    def accepts(cls, parent: Variable) -> bool:
+        return not parent.numeric
+
+    @classmethod
+    def levels(cls, node: Node) -> Sequence[Variable]:
+        """The variables whose states pick a row of the table."""
+        return node.discrete_parents
+
+    @classmethod
+    @abstractmethod
+    def columns(cls, node: Node) -> tuple[str, ...]: ...
+
+    @classmethod
+    def shape(cls, node: Node) -> tuple[int, int]:
+        return math.prod([level.size for level in cls.levels(node)]), len(cls.columns(node))
+
+    @classmethod
+    def cells(cls, node: Node) -> int:
+        """About how many numbers a fitted table holds, for the limit on its size."""
+        return math.prod(cls.shape(node))
+
+    @classmethod
+    def row_states(cls, node: Node, row: int) -> dict[str, str]:
+        levels = cls.levels(node)
+        codes = np.unravel_index(row, [level.size for level in levels])
+        return {level.name: level.states[code] for level, code in zip(levels, codes, strict=True)}
+
+    @classmethod
+    def placeholder(cls, shape: tuple[int, int]) -> np.ndarray:
+        """What stands for a table that is not known, in a format that must have one."""
+        return np.broadcast_to(1 / shape[1], shape)
+
+    # In a file
+
+    @classmethod
+    def read(cls, node: Node, entry: Mapping[str, Any]) -> Self:
+        """From its entry under "cpts"."""
+        subject = f"The table of {quoted(node.name)}"
+        if "table" not in entry:
+            raise NetworkError(f'{subject} must be written as {{"parents": [...], "table": [[...], ...]}}.')
+        check_keys(entry, ("parents", "table", *cls.extra_keys), subject)
+        table = cls(node.parent_names, finite_numbers(entry["table"], subject))
+        table.check_shape(node)
+        return table
+
+    def check_shape(self, node: Node) -> None:
+        if self.values.shape != (shape := self.shape(node)):
+            raise NetworkError(
+                f"The table of {quoted(node.name)} needs {shape[0]:,} rows (one per configuration of its parents) of "
+                f"{shape[1]} numbers ({listing(self.columns(node))}), but its shape is "
+                f"{' × '.join(map(str, self.values.shape)) or 'a single number'}."
+            )
+
+    def entry(self, node: Node) -> dict[str, Any]:
+        """What `read` takes, but for the parents."""
+        return {"table": self.values} | {name: array for name, array in self.arrays().items() if name != "values"}
+
+    # Learning
+
+    @classmethod
+    def suffstats(cls, rows: Rows, families: Sequence[Family]) -> dict[Family, Counts]:
+        """Each family's sufficient statistics. These suit any kind that needs only counts, means and scatter."""
+        return {family: count_groups(rows, family) for family in families}
+
+    @classmethod
+    @abstractmethod
+    def estimate(cls, statistics: Statistics, family: Family, estimator: Estimating) -> "Table": ...
+
+    @classmethod
+    @abstractmethod
+    def parameters(cls, node: Node) -> int:
+        """How many are free."""
+
+    @classmethod
+    @abstractmethod
+    def log_fit(cls, statistics: Statistics, families: Sequence[Family], scoring: Scoring) -> np.ndarray:
+        """Each family's log-likelihood at its maximum or, under a marginal score, its log marginal likelihood."""
+
+    @classmethod
+    def information(cls, statistics: Statistics, family: Family, corrected: bool) -> float:
+        """Of a family (class, a, b): I(a; b | class) in nats, by which a classifier picks its edges."""
+        return 0.0
+
+    def statistics(self, node: Node) -> Counts | None:
+        """Those that the values follow from, for `update` to add to."""
+        return None
+
+    @property
+    def cases(self) -> np.ndarray | None:
+        """How much data stands behind each row."""
+        return None
+
+    # Inference: a kind with states gives `factors`, and a numeric one `integrate`
+
+    def factors(self, node: Node) -> "Mapping[str, Table]":
+        """Tables of probabilities whose product is this distribution: its own, and those of any hidden helpers."""
+        return {}
+
+    @classmethod
+    def integrate(cls, component: Component) -> Integral:
+        raise NetworkError(f"There is no inference for {cls.title} variables.")
+
+    @abstractmethod
+    def draw(self, node: Node, rows: Rows, lines: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """A code or a number for each row, whose parents are drawn already. `lines` are its rows of the table."""

@@ -1,0 +1,206 @@
+"""The discrete kind: a table of probabilities, estimated from counts and a Dirichlet prior."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ...data.counting import count_cells
+from ...data.groups import Groups
+from ...data.rows import Rows
+from ...data.statistics import Counts, Family, Statistics
+from ...errors import NetworkError, quoted
+from ..checks import finite_numbers
+from ..record import Scoring
+from .base import Estimating, Node, Table
+
+EXACT_SUM, RESCALED_SUM = 1e-12, 1e-3
+
+
+def pseudo_counts(prior: np.ndarray, mode: bool) -> np.ndarray:
+    """What the estimator adds to each count: α for the posterior mean, α − 1 for the mode."""
+    return prior - 1 if mode else prior
+
+
+def estimate(counts: np.ndarray, prior: np.ndarray, mode: bool) -> np.ndarray:
+    """Every discrete estimator: the mean or mode of Dirichlet(n + α), and uniform where that is 0/0."""
+    mass = counts + pseudo_counts(prior, mode)
+    totals = mass.sum(axis=1, keepdims=True)
+    if not totals.all():
+        mass[totals[:, 0] == 0], totals[totals == 0] = 1, counts.shape[1]
+    mass /= totals
+    return mass
+
+
+def beta_interval(dirichlet: np.ndarray, level: float) -> np.ndarray:
+    """Low and high ends for each cell of Dirichlet rows: the marginals are Beta distributions."""
+    from scipy.special import betaincinv
+
+    rest = np.maximum(dirichlet.sum(axis=-1, keepdims=True) - dirichlet, 0)
+    ends = np.array([betaincinv(dirichlet, rest, tail) for tail in ((1 - level) / 2, (1 + level) / 2)])
+    return np.where(dirichlet == 0, 0.0, np.where(rest == 0, 1.0, ends))
+
+
+@dataclass(frozen=True, eq=False)
+class DiscreteTable(Table):
+    """A column for each state."""
+
+    counts: np.ndarray | None = None
+    prior: np.ndarray | None = None  # α: one number, one per state, or one per cell
+    mode: bool = False
+
+    kind = title = "discrete"
+    has_states = True
+    extra_keys = ("counts", "prior", "estimate")
+    marginal_scores = ("k2", "bdeu")
+
+    @classmethod
+    def columns(cls, node: Node) -> tuple[str, ...]:
+        return node.variable.states
+
+    @classmethod
+    def cells(cls, node: Node) -> int:
+        return node.configurations * (node.variable.size or 1)
+
+    @classmethod
+    def read(cls, node: Node, entry: Mapping[str, Any]) -> Self:
+        values, subject = super().read(node, entry).values, f"the table of {quoted(node.name)}"
+        if (values < 0).any():
+            raise NetworkError(
+                f"Row {(values < 0).any(axis=1).argmax() + 1} of {subject} holds a negative probability."
+            )
+        sums = values.sum(axis=1)
+        if (wrong := abs(sums - 1) > RESCALED_SUM + EXACT_SUM).any():
+            sideways = " Its columns do: it may be transposed." if np.allclose(values.sum(axis=0), 1) else ""
+            row = wrong.argmax()
+            raise NetworkError(f"Row {row + 1} of {subject} sums to {sums[row]:.6g}; each row must sum to 1.{sideways}")
+        if (inexact := abs(sums - 1) > EXACT_SUM).any():
+            values = values / np.where(inexact, sums, 1)[:, None]
+        if entry.get("estimate", "mean") not in ("mean", "mode"):
+            raise NetworkError(f'The "estimate" of {subject} must be "mean" or "mode".')
+        mode, kept = entry.get("estimate") == "mode", {}
+        for key, shapes in (("counts", [values.shape]), ("prior", [values.shape, values.shape[1:], ()])):
+            if entry.get(key) is not None:
+                kept[key] = finite_numbers(entry[key], f'The "{key}" of {subject}')
+                least = int(mode and key == "prior")
+                if kept[key].shape not in shapes or (kept[key] < least).any():
+                    raise NetworkError(f'The "{key}" of {subject} must match its shape, with no entry below {least}.')
+        if "prior" in kept:
+            kept.setdefault("counts", np.zeros(values.shape))
+        return cls(node.parent_names, values, kept.get("counts"), kept.get("prior"), mode)
+
+    def entry(self, node: Node) -> dict[str, Any]:
+        entry = super().entry(node)
+        if self.counts is not None and self.counts.max() < 2**53 and not (self.counts % 1).any():
+            entry["counts"] = self.counts.astype(np.int64)
+        if self.prior is not None:
+            entry["estimate"] = "mode" if self.mode else "mean"
+        return entry
+
+    @classmethod
+    def suffstats(cls, rows: Rows, families: Sequence[Family]) -> dict[Family, Counts]:
+        return count_cells(rows, families)
+
+    @classmethod
+    def estimate(cls, statistics: Statistics, family: Family, estimator: Estimating) -> Self:
+        counts = statistics.dense(family)
+        prior, mode = estimator.prior(Node.of(statistics.variables, family), counts)
+        return cls(family[:-1], estimate(counts, prior, mode), counts, prior, mode)
+
+    @classmethod
+    def parameters(cls, node: Node) -> int:
+        return node.configurations * (node.variable.size - 1)
+
+    @classmethod
+    def log_fit(cls, statistics: Statistics, families: Sequence[Family], scoring: Scoring) -> np.ndarray:
+        """All the families' cells are laid end to end, and scored in one sweep."""
+        states = np.array([statistics.variables[family[-1]].size for family in families])
+        counted = [statistics.families[family] for family in families]
+        parts = [counts.weights if isinstance(counts, Groups) else counts for counts in counted]
+        counts, lengths = np.concatenate(parts), np.array([len(part) for part in parts])
+        starts, owner = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(parts)), lengths)
+        opens_row = (np.arange(len(counts)) - starts[owner]) % states[owner] == 0
+        for groups, start in zip(counted, starts.tolist(), strict=True):
+            if isinstance(groups, Groups):  # sorted, so a row opens wherever a parent changes
+                opens_row[start + 1 : start + len(groups.weights)] = np.diff(groups.configurations[:-1]).any(axis=0)
+        occurs = counts > 0
+        row, owner, counts = np.cumsum(opens_row)[occurs], owner[occurs], counts[occurs]
+        firsts = np.flatnonzero(np.diff(row, prepend=-1))
+        totals = np.bincount(row, counts)
+        if not scoring.marginal:
+            return np.bincount(owner, counts * np.log(counts / totals[row]), len(parts))
+        log_alpha = np.zeros(len(parts))
+        if scoring.ess:
+            log_alpha += [math.log(scoring.ess) - math.log(math.prod(statistics.sizes(family))) for family in families]
+        by_cell = _log_rising(log_alpha[owner], counts)
+        by_row = _log_rising((log_alpha + np.log(states))[owner[firsts]], totals[row[firsts]])
+        return np.bincount(owner, by_cell, len(parts)) - np.bincount(owner[firsts], by_row, len(parts))
+
+    @classmethod
+    def information(cls, statistics: Statistics, family: Family, corrected: bool) -> float:
+        """`corrected` takes off what chance alone would give. A family of two has no class to be given."""
+        counts = statistics.dense(family).reshape(-1, *statistics.sizes(family)[-2:])
+        first, second = counts.sum(axis=2), counts.sum(axis=1)
+        given = first.sum(axis=1)
+        parts = [part[part > 0] for part in (counts, given, first, second)]
+        terms = np.array([(part * np.log(part)).sum() - corrected * len(part) / 2 for part in parts])
+        return float(terms @ [1, 1, -1, -1] / (given.sum() or 1))
+
+    def statistics(self, node: Node) -> Counts | None:
+        return self.counts.ravel() if self.counts is not None and self.backed else None
+
+    @cached_property
+    def backed(self) -> bool:
+        """Whether the probabilities follow from counts and a prior, as they no longer do after an edit by hand."""
+        if self.counts is None or self.prior is None:
+            return False
+        return np.allclose(self.values, estimate(self.counts, self.prior, self.mode), rtol=1e-9, atol=1e-15)
+
+    @property
+    def prior_axes(self) -> int:
+        """0 for a prior that is one number, 1 for one by state, 2 for one by cell."""
+        return 0 if self.prior is None else self.prior.ndim
+
+    @cached_property
+    def has_zero(self) -> bool:
+        return not self.values.all()
+
+    @property
+    def cases(self) -> np.ndarray | None:
+        return None if self.counts is None else self.counts.sum(axis=1)
+
+    @property
+    def dirichlet(self) -> np.ndarray:
+        """The posterior's parameters, n + α, of a backed table."""
+        assert self.counts is not None and self.prior is not None
+        return self.counts + self.prior
+
+    def factors(self, node: Node) -> Mapping[str, Table]:
+        return {node.name: self}
+
+    def draw(self, node: Node, rows: Rows, lines: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """By the inverse of the cumulative distribution: a binary search in each row's own line, for all at once."""
+        chances, width = rng.random(len(lines)), self._cumulative.shape[1]
+        step, place = width, lines * width
+        while step := step // 2:
+            place += step * (chances >= self._cumulative.ravel()[step - 1 :][place])
+        return place & (width - 1)
+
+    @cached_property
+    def _cumulative(self) -> np.ndarray:
+        """Rows that end in exactly one, padded with ones to a power of two."""
+        padded = np.ones((len(self.values), 1 << (self.values.shape[1] - 1).bit_length()))
+        sums = self.values.cumsum(axis=1)
+        padded[:, : sums.shape[1]] = sums / sums[:, -1:]
+        return padded
+
+
+def _log_rising(log_alpha: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """ln Γ(α + n) − ln Γ(α), right even where α underflows."""
+    from scipy.special import gammaln
+
+    alpha = np.exp(log_alpha)
+    return gammaln(alpha + counts) - gammaln(alpha + 1) + log_alpha

@@ -1,0 +1,147 @@
+"""The options of each public function, and so of its command."""
+
+from dataclasses import replace
+
+from .groups import ColumnOptions, EmOptions, EstimatorOptions, Option, ReadingOptions, ScoreOptions, SearchOptions
+
+RULES = ("bayes", "average", "map", "ml")
+CLASSIFIERS = ("naive", "tan", "aode", "auto")
+
+
+def _output(what: str, required: bool = True) -> dict[str, Option]:
+    return {"output": Option(what, metavar="OUT", spelt=("-o", "--output"), required=required, python="path")}
+
+
+def _plot(what: str) -> dict[str, Option]:
+    return {"plot": Option(f"A .svg, .png or .pdf file, for a chart of {what}.", metavar="FILE", python="path")}
+
+
+JSON = {"json": Option("Give the result as JSON.", bool)}
+_JOBS = ReadingOptions.declared("jobs")
+_RULE = {"rule": Option("How a hypothesis space predicts.", choices=RULES, default="bayes")}
+_GIVEN = {"given": Option("A finding.", metavar="VAR=VALUE", repeat=True)}
+_KIND = Option("Naive Bayes, its tree-augmented or averaged form, or the best on trial.", choices=CLASSIFIERS)
+_MODEL_OUTPUT = _output("The file to save the model in.")
+_ROWS_OUTPUT = _output("A .csv, .csv.gz, .parquet or .xlsx file to stream the rows to; - prints them.", False) | {
+    "raw": Option("Put no apostrophe before text that a spreadsheet would run.", bool)
+}
+_CONFIDENCE = Option("Take tables without counts as a prior worth so many cases a row.", float)
+_TRAINING = ColumnOptions.declared() | EstimatorOptions.declared() | EmOptions.declared()
+_EDGE = Option("An edge that must be there.", (str, str), "PARENT CHILD", repeat=True, python="list of (parent, child)")
+
+OPTIONS: dict[str, dict[str, Option]] = {
+    "fit": {
+        **_MODEL_OUTPUT,
+        **EstimatorOptions.declared(),
+        "confidence": Option("Take the network's own tables as a prior worth so many cases a row.", float),
+        **ReadingOptions.declared(),
+        **EmOptions.declared(),
+    },
+    "update": {
+        **_MODEL_OUTPUT,
+        "confidence": _CONFIDENCE,
+        "trace": Option("For a space of fixed hypotheses, give the posterior before any row and after each.", bool),
+        **_plot("the trace, and of the predictions along it"),
+        **ReadingOptions.declared(),
+        **EmOptions.declared("iterations", "tolerance"),
+    },
+    "compare": {
+        **ScoreOptions.declared(),
+        "candidate_prior": Option(
+            "A candidate's prior weight, in place of 1.", metavar="NAME=P", repeat=True, python="{name: weight}"
+        ),
+        "by_variable": Option("Give each variable's bits, to show where the candidates differ.", bool),
+        **_output("Save the fitted candidates under their posterior.", required=False),
+        **_plot("the data and model bits"),
+        **ReadingOptions.declared(),
+        **JSON,
+    },
+    "train": {
+        "target": Option("The column to predict.", metavar="COLUMN", required=True),
+        "kind": replace(_KIND, default="naive"),
+        **_MODEL_OUTPUT,
+        **_TRAINING,
+        **ReadingOptions.declared(),
+    },
+    "evaluate": {
+        "target": Option("The column to predict. A fitted classifier knows its own.", metavar="COLUMN"),
+        "kind": replace(_KIND, help="A classifier to train in each fold; else naive.", repeat=True),
+        "network": Option("A network to fit in each fold.", metavar="FILE", repeat=True, python="models or paths"),
+        "model": Option("A fitted model to test as it stands.", metavar="FILE", repeat=True, python="models or paths"),
+        "folds": Option("The number of stratified folds; else 5.", int, least=2),
+        **_plot("the confusion matrix and the calibration"),
+        **_TRAINING,
+        **ReadingOptions.declared(hidden=["scheduler"]),
+        **JSON,
+    },
+    "search": {
+        **_MODEL_OUTPUT,
+        **ScoreOptions.declared(),
+        **SearchOptions.declared(),
+        "require": _EDGE,
+        "forbid": replace(_EDGE, help="An edge that must not be there."),
+        "tiers": Option(
+            "No edge points to an earlier tier.",
+            metavar="VAR,...",
+            repeat=True,
+            spelt=("--tier",),
+            python="list of lists",
+        ),
+        "max_parents": Option("The most parents of any variable.", int, least=0),
+        "start": Option("A network to improve on, whose states are kept.", metavar="NETWORK", python="Network or path"),
+        **_plot("the bootstrap's strengths"),
+        **ColumnOptions.declared(),
+        **EstimatorOptions.declared(),
+        **ReadingOptions.declared(hidden=["scheduler"]),
+    },
+    "query": {
+        **_GIVEN,
+        "one_of": Option("A state that the variable may be in, as VAR=STATE.", metavar="VAR=STATE", repeat=True),
+        "likelihood": Option(
+            "Soft evidence, once for each state.", (str, float), "VAR=STATE L", repeat=True, python="list of (str, L)"
+        ),
+        "interval": Option("Add a credible interval at this level, such as 0.9.", float, "LEVEL"),
+        "trials": Option("Add the chance of each count in so many further cases.", int, "N", least=1),
+        "explain": Option("Add each finding's weight of evidence.", bool),
+        **_plot("the weights of evidence"),
+        "mpe": Option("Give the most probable explanation of the evidence.", bool),
+        **_RULE,
+        **_JOBS,
+        **JSON,
+    },
+    "classify": {
+        "target": Option("The variable to predict; else a classifier's own.", metavar="COLUMN"),
+        "keep": Option("A column to copy to the output.", metavar="COLUMN", repeat=True),
+        "costs": Option(
+            'Decide by least expected cost: {"decision": {"true state": cost}}.', metavar="FILE", python="dict or path"
+        ),
+        **_RULE,
+        **_ROWS_OUTPUT,
+        **ReadingOptions.declared(hidden=["weights", "missing"]),
+    },
+    "sample": {
+        "n": Option("How many rows.", int, "ROWS", least=0, required=True, spelt=("-n", "--rows")),
+        "seed": Option("The same seed gives the same rows.", int, least=0),
+        **_RULE,
+        **_ROWS_OUTPUT,
+        **_JOBS,
+    },
+    "show": {
+        "interval": Option("The credible intervals' level.", float, default=0.9),
+        "rows": Option("The most rows of each table; 0 shows all.", int, default=12, least=0),
+        **_plot("each row's prior and posterior, or of the hypotheses' weights"),
+    },
+    "plot": {
+        **_GIVEN,
+        "around": Option("Draw just it, its parents, its children and their other parents.", metavar="VARIABLE"),
+        **_output("A .svg, .png, .pdf or .dot file."),
+    },
+    "report": {**_output("The .html file."), **ReadingOptions.declared(hidden=["scheduler"])},
+    "BayesianNetworkClassifier": {
+        "kind": replace(_KIND, default="naive"),
+        **EstimatorOptions.declared("method", "alpha", "ess"),
+        **ColumnOptions.declared(),
+        **ReadingOptions.declared("missing", "na"),
+        "confidence": _CONFIDENCE,
+    },
+}

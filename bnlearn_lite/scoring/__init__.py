@@ -1,1 +1,0 @@
-"""Judging graphs by how briefly they describe the data."""

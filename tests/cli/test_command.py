@@ -1,6 +1,5 @@
 import json
 import os
-import resource
 import shlex
 import signal
 import subprocess
@@ -11,11 +10,11 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
+from rich.cells import cell_len
 from support import COMMAND, ROOT, network_of, random_network, run
 
 import bnlearn_lite as bn
 from bnlearn_lite.cli import commands
-from bnlearn_lite.reporting.text import width
 
 FORMULAS = ["=1+1", "@x", "-2", "+", "-a,b"]
 RISKY = network_of({"=A": FORMULAS, "B": ["y", "n"]}, {"=A": ([], [[0.2] * 5]), "B": (["=A"], [[0.5, 0.5]] * 5)})
@@ -95,6 +94,7 @@ def test_a_refusal_is_one_message_and_leaves_the_output_whole(arguments):
 
 @pytest.mark.parametrize("name", ["rows.csv", "rows.parquet", "rows.xlsx"])
 def test_a_full_disk_leaves_the_output_whole(name):
+    resource = pytest.importorskip("resource")
     Path(name).write_text("kept")
     done = run(
         "sample",
@@ -110,6 +110,7 @@ def test_a_full_disk_leaves_the_output_whole(name):
     assert {path.name: path.read_text() for path in Path().iterdir()} == {name: "kept"}
 
 
+@pytest.mark.skipif(os.name != "posix", reason="only there can a process be sent these signals")
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_the_output_whole(interruption):
     Path("rows.csv").write_text("kept")
@@ -156,7 +157,7 @@ def test_show_fits_80_columns_and_says_when_it_cuts():
     rows = pd.DataFrame({name: [variable.states[0]] for name, variable in awkward.variables.items()})
     for model in (bn.fit(awkward, rows), random_network(0, most_states=15, most_parents=2)):
         text = str(bn.show(model))
-        assert max(map(width, text.splitlines())) <= 80
+        assert max(map(cell_len, text.splitlines())) <= 80
         assert "Cut short" in text
         assert "\x1b" not in text
 

@@ -48,12 +48,17 @@ def test_a_dask_frame():
     assert_same_tables(bn.fit("asia", dd.from_pandas(rows, npartitions=2)), bn.fit("asia", rows))
 
 
-def test_compiled_reading_counting_and_inference():
-    """Only a job this large repays loading numba."""
+def test_compiled_reading_of_text():
+    """Here and below, only a job this large repays loading numba."""
+    rows = pl.DataFrame({"Coin": ["heads", "tails", "tails", None] * 100_000})
+    assert bn.query(bn.fit("coin", rows, "ml"), "Coin").to_dict() == pytest.approx({"heads": 1 / 3, "tails": 2 / 3})
+
+
+def test_compiled_counting_and_inference():
     rng, names = np.random.default_rng(0), [f"v{at}" for at in range(60)]
     codes = rng.integers(0, 2, (1000, len(names)))
     few = pd.DataFrame({name: pd.Categorical.from_codes(codes[:, at], ["a", "b"]) for at, name in enumerate(names)})
-    few = few.mask(rng.random(few.shape) < 0.2).astype({"v0": "string[pyarrow]"})
+    few = few.mask(rng.random(few.shape) < 0.2)
     many, chain = pd.concat([few] * 150, ignore_index=True), bn.Network(list(itertools.pairwise(names)))
     model = bn.fit(chain, many, "ml")
     assert_same_tables(model, bn.fit(chain, few, "ml"))

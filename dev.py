@@ -2,11 +2,15 @@
 
 python dev.py demo               fit, train, score and classify on the bundled asia example
 python dev.py test [ARGUMENTS]   the tests; the arguments go to pytest
+python dev.py lowest [ARGUMENTS] a quick subset of them, on the lowest versions allowed, in .venv-lowest
 python dev.py lint               ruff, mypy and import-linter
+python dev.py docs               build the manual into build/site
 python dev.py bench [NAMES]      the benchmarks
 """
 
+import itertools
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -16,7 +20,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 HOME = ROOT / ".venv"
-PROGRAMS = HOME / ("Scripts" if os.name == "nt" else "bin")
+LOWEST_HOME = ROOT / ".venv-lowest"
+PARALLEL = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile")
+# Whole folders, whose tests need only the extra `test`. In promises, test_dependencies.py uses every dependency.
+QUICK = ("tests/promises", "tests/sources", "tests/structure")
+PANDAS_3_ONLY = "test_typed_cells_match_their_csv"  # it relies on how pandas 3 spells float32 categories
 DEMO = (
     "fit asia asia -o model.json",
     "score asia asia asia-sparse asia-dense asia-naive",
@@ -27,37 +35,60 @@ DEMO = (
 )
 
 
-def run(program: str, *arguments: str, folder: Path | str = ROOT) -> None:
-    if status := subprocess.call([PROGRAMS / program, *arguments], cwd=folder):
+def run(program: str, *arguments: str, folder: Path | str = ROOT, home: Path = HOME) -> None:
+    if status := subprocess.call([home / ("Scripts" if os.name == "nt" else "bin") / program, *arguments], cwd=folder):
         sys.exit(status)
 
 
-def set_up(extra: str = "") -> None:
+def set_up(extra: str = "", *more: str, home: Path = HOME) -> None:
     """Install the project, unless that was done since pyproject.toml last changed."""
-    stamp, project = HOME / f"installed{extra}", (ROOT / "pyproject.toml").read_bytes()
+    stamp, project = home / f"installed{extra}", (ROOT / "pyproject.toml").read_bytes()
     if not stamp.exists() or stamp.read_bytes() != project:
-        print("Installing into .venv, which takes a minute or two the first time.", flush=True)
-        venv.create(HOME, with_pip=True)
-        run("python", "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]" if extra else ".")
+        print(f"Installing into {home.name}, which takes a minute or two the first time.", flush=True)
+        venv.create(home, with_pip=True)
+        run(
+            "python", "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]" if extra else ".", *more, home=home
+        )
         stamp.write_bytes(project)
 
 
+def lowest_versions() -> list[str]:
+    """A pin at the lower bound of each dependency that a user can get, so each bound must name a real release."""
+    import tomllib  # here, so that an older Python gets as far as the usage
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = [needs for name, needs in project["optional-dependencies"].items() if name not in ("all", "test", "dev")]
+    pins = []
+    for requirement in itertools.chain(project["dependencies"], *extras):
+        if not (bound := re.match(r"([^<>=;]+)>=([^,;]+)[^;]*(.*)", requirement)):
+            sys.exit(f"pyproject.toml: {requirement} needs a lower bound, written first, as NAME>=VERSION.")
+        pins.append("{}=={}{}".format(*bound.groups()))
+    return pins
+
+
 def main(task: str = "", *arguments: str) -> None:
-    if task not in ("demo", "test", "lint", "bench") or sys.version_info < (3, 11):
+    if task not in ("demo", "test", "lowest", "lint", "docs", "bench") or sys.version_info < (3, 11):
         sys.exit(__doc__)
-    set_up("" if task == "demo" else "dev")
+    if task == "lowest":
+        set_up("test", "--no-compile", *lowest_versions(), home=LOWEST_HOME)
+    else:
+        set_up("" if task == "demo" else "dev")
     if task == "demo":
         with tempfile.TemporaryDirectory() as folder:
             for line in DEMO:
                 print(f"\n$ bnlearn-lite {line}", flush=True)
                 run("bnlearn-lite", *shlex.split(line), folder=folder)
     elif task == "test":
-        run("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *arguments)
+        run("pytest", *PARALLEL, *arguments)
+    elif task == "lowest":
+        run("pytest", *PARALLEL, *QUICK, "-k", f"not {PANDAS_3_ONLY}", *arguments, home=LOWEST_HOME)
     elif task == "lint":
         run("ruff", "check", ".")
         run("ruff", "format", "--check", ".")
         run("mypy")
         run("lint-imports")
+    elif task == "docs":
+        run("mkdocs", "build", "--strict", "--site-dir", str(ROOT / "build" / "site"))
     else:
         run("python", "benchmarks/run.py", *arguments)
 

@@ -1,4 +1,4 @@
-"""Run the benchmarks, all or those named, and print their table: `python benchmarks/run.py [memory files ...]`.
+"""Run the benchmarks, all or those named, and print their table: `python benchmarks/run.py [learning files ...]`.
 
 Each `bench_NAME.py` has `measure()`, which yields (job, peer, our seconds, the peer's seconds) and perhaps a remark.
 """

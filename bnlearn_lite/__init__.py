@@ -3,21 +3,29 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from . import notebook
-from .errors import BnlearnError, DataError, FileError, LimitError, NetworkError, OptionError, QueryError
+from . import errors, notebook
+from .errors import (
+    BnlearnError as BnlearnError,
+    DataError as DataError,
+    FileError as FileError,
+    LimitError as LimitError,
+    NetworkError as NetworkError,
+    OptionError as OptionError,
+    QueryError as QueryError,
+)
 
 if TYPE_CHECKING:
-    from .api.classifiers import evaluate, train
-    from .api.comparing import compare
-    from .api.interop import from_networkx, from_pgmpy, to_pgmpy
-    from .api.learn import fit, update
-    from .api.models import convert, load, save, show
-    from .api.pictures import plot, report
-    from .api.predict import classify, sample
-    from .api.querying import query
-    from .api.structure import diff, search
-    from .model.network import Network
-    from .model.space import HypothesisSpace
+    from .api.classifiers import evaluate as evaluate, train as train
+    from .api.comparing import compare as compare
+    from .api.interop import from_networkx as from_networkx, from_pgmpy as from_pgmpy, to_pgmpy as to_pgmpy
+    from .api.learn import fit as fit, update as update
+    from .api.models import convert as convert, load as load, save as save, show as show
+    from .api.pictures import plot as plot, report as report
+    from .api.predict import classify as classify, sample as sample
+    from .api.querying import query as query
+    from .api.structure import diff as diff, search as search
+    from .model.network import Network as Network
+    from .model.space import HypothesisSpace as HypothesisSpace
 
 __version__ = "0.1.0"
 
@@ -36,36 +44,7 @@ _HOMES = {
     "model.space": ("HypothesisSpace",),
 }
 
-__all__ = [
-    "BnlearnError",
-    "DataError",
-    "FileError",
-    "HypothesisSpace",
-    "LimitError",
-    "Network",
-    "NetworkError",
-    "OptionError",
-    "QueryError",
-    "classify",
-    "compare",
-    "convert",
-    "diff",
-    "evaluate",
-    "fit",
-    "from_networkx",
-    "from_pgmpy",
-    "load",
-    "plot",
-    "query",
-    "report",
-    "sample",
-    "save",
-    "search",
-    "show",
-    "to_pgmpy",
-    "train",
-    "update",
-]
+__all__ = [*(name for name in dir(errors) if name.endswith("Error")), *(n for names in _HOMES.values() for n in names)]
 
 
 def __getattr__(name: str) -> Any:

@@ -107,19 +107,14 @@ def check_options(declared: Mapping[str, Option], keywords: Mapping[str, Any]) -
             isinstance(value, bool) or not isinstance(value, Integral) or value < (least or 0)
         ):
             raise OptionError(f"{flag} must be a whole number of at least {least}, not {value!r}.")
-        elif option.type is float and not (least == 0 and value == 0):
-            positive(flag, value)
+        elif option.type is float and value != least and positive(flag, value) >= option.below:
+            raise OptionError(f"{flag} must lie between 0 and {option.below}, not {value!r}.")
 
 
 def positive(subject: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < 1e300:
         raise OptionError(f"{subject} must be a finite number above zero, not {value!r}.")
     return float(value)
-
-
-def check_level(level: float) -> None:
-    if level >= 1:
-        raise OptionError(f"--interval must lie between 0 and 1, such as 0.9, not {level!r}.")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

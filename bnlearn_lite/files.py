@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from .errors import FileError, quoted
+from . import limits
+from .errors import FileError, LimitError, quoted
 
 PathLike = str | os.PathLike[str]
 
@@ -54,6 +55,16 @@ def accessing(path: PathLike, verb: str = "read") -> Iterator[None]:
         raise
     except OSError as error:
         raise FileError(f"{path}: cannot {verb} it: {error.strerror or error}.") from None
+
+
+def read_bounded(path: PathLike, name: PathLike) -> bytes:
+    """A whole file of a model or of settings."""
+    with accessing(name), open(path, "rb") as stream:
+        too_long = os.path.getsize(path) > limits.FILE_BYTES
+        content = b"" if too_long else stream.read(limits.FILE_BYTES + 1)  # a pipe tells no size
+    if too_long or len(content) > limits.FILE_BYTES:
+        raise LimitError(f"{name}: the file is over {limits.FILE_BYTES >> 20} MB, the limit.")
+    return content
 
 
 def check_writable(path: PathLike) -> None:

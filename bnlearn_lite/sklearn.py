@@ -16,6 +16,8 @@ from .classifiers.training import train_classifier
 from .data.labels import fold, spell, tidy
 from .errors import DataError, check_options, import_extra, listing
 from .inference.prepared import most_probable
+from .learning.counting import Intake
+from .options.groups import EmOptions
 from .options.jobs import OPTIONS
 from .sources.memory import FrameSource
 
@@ -113,12 +115,10 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
         check_options(_OPTIONS, options)
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(1 << 31)
-        if self.kind == "auto" or self.missing == "em":
-            options["seed"] = int(seed)
+        em = EmOptions(seed=int(seed) if self.kind == "auto" or self.missing == "em" else None)
+        intake = Intake(FrameSource(frame, reading_of(options | {"weights": weights}), "X"), em=em)
         how = replace(training_of(self.kind, options), keep_counts=classes is not None, keep_constant=True)
-        self.model_ = train_classifier(
-            FrameSource(frame, reading_of(options | {"weights": weights}), "X"), self._target, how
-        )
+        self.model_ = train_classifier(intake, self._target, how)
         return self
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:

@@ -8,12 +8,12 @@ from typing import Any
 from ..classifiers.training import Training, train_classifier
 from ..data.labels import Matcher, spell, tidy
 from ..data.variables import open_variable
-from ..errors import OptionError, check_options, concerning, listing
+from ..errors import OptionError, QueryError, check_options, concerning, listing
 from ..files import PathLike
 from ..learning.columns import resolved
+from ..learning.counting import Intake
 from ..learning.estimators import Estimator
 from ..learning.updating import fit_networks
-from ..model.network import Network
 from ..model.space import Model, networks_of
 from ..options.groups import ColumnOptions, EmOptions, ReadingOptions
 from ..options.jobs import OPTIONS
@@ -22,23 +22,22 @@ from ..sources import open_source
 from ..sources.base import Source
 from .inputs import (
     Data,
-    Models,
     as_list,
     as_network,
     by_name,
     column_choice,
     estimator_of,
+    intake_of,
     opened,
     reading_of,
     saved,
-    size_check,
     target_of,
 )
 from .keywords import with_options
 
 
 @with_options
-def train(data: Data, target: str, kind: str = "naive", *, output: PathLike | None = None, **options: Any) -> Model:
+def train(data: Data, target: str, kind: str = "naive", **options: Any) -> Model:
     """Build and fit a classifier of the target column.
 
     Parameters
@@ -57,31 +56,18 @@ def train(data: Data, target: str, kind: str = "naive", *, output: PathLike | No
     >>> bn.train("parcels", "Late").edges
     (('Late', 'Route'), ('Late', 'Weather'), ('Late', 'Size'))
     """
-    how = replace(training_of(kind, options), check=size_check(output))
-    with open_source(data, reading_of(options), repeatable=True) as source:
-        return saved(train_classifier(source, spell(target), how), output)
+    how = training_of(kind, options)
+    with intake_of(data, options, repeatable=True) as intake:
+        return saved(train_classifier(intake, spell(target), how), options["output"])
 
 
 def training_of(kind: str, options: Mapping[str, Any]) -> Training:
-    return Training(kind, column_choice(options), _stated_estimator(options), EmOptions.of(options))
-
-
-def _stated_estimator(options: Mapping[str, Any]) -> Estimator | None:
     estimator = estimator_of(options)
-    return estimator if options.get("method") or estimator.priors else None
+    return Training(kind, column_choice(options), estimator if options["method"] or estimator.priors else None)
 
 
 @with_options
-def evaluate(
-    data: Data,
-    target: str | None = None,
-    kind: str | Iterable[str] | None = None,
-    *,
-    model: Models | None = None,
-    plot: PathLike | None = None,
-    json: bool = False,
-    **options: Any,
-) -> Any:
+def evaluate(data: Data, target: str | None = None, kind: str | Iterable[str] | None = None, **options: Any) -> Any:
     """Cross-validate kinds of classifier and networks on the same stratified folds, or test a fitted `model`.
 
     Parameters
@@ -102,26 +88,27 @@ def evaluate(
     >>> bool((figures["accuracy"] > figures["baseline"]).all())
     True
     """
-    check_picture(plot)
-    if options.get("scheduler"):
+    check_picture(plot := options["plot"])
+    if options["scheduler"]:
         raise OptionError("evaluate runs on one machine, so takes no --scheduler.")
-    if model is None:
+    if options["model"] is None:
         results = _cross_validated(data, spell(target), as_list(kind), options)
     else:
-        used = ReadingOptions.declared().keys() - {"missing"}
+        used = (ReadingOptions.declared().keys() - {"missing"}) | {"model", "plot", "json"}
         given = {name: value for name, value in (options | {"kind": kind}).items() if name not in used}
         if ignored := [
             f"--{name}" for name, value in given.items() if value not in (None, OPTIONS["evaluate"][name].default)
         ]:
             raise OptionError(f"--model tests a fitted model as it stands, so would ignore {', '.join(ignored)}.")
         results = [
-            {"name": name} | _tested(data, target, one, options) for name, one in by_name(model, "model").items()
+            {"name": name} | _tested(data, target, one, options)
+            for name, one in by_name(options["model"], "model").items()
         ]
     if not results:
         raise OptionError("--model names no model.")
     if plot is not None:
         confusion_and_calibration({figures["name"]: figures for figures in results}, plot)
-    if json:
+    if options["json"]:
         return results if len(results) > 1 else results[0]
     return _as_pandas(results)
 
@@ -147,49 +134,49 @@ def _tested(data: Data, target: str | None, model: Model | PathLike, options: Ma
         networks_of(loaded)[0].require_tables()
     with open_source(data, reading_of(options, loaded), repeatable=True) as source:
         weights = source.reading.weights
-        if weights and not options.get("weights") and not Matcher(source.header([target])).find(weights):
+        if weights and not options["weights"] and not Matcher(source.header([target])).find(weights):
             source.reading = replace(source.reading, weights=None)  # the model was weighted, and these rows are not
         return measure(loaded, source, target)
 
 
 def _cross_validated(data: Data, target: str, kinds: list[str], options: Mapping[str, Any]) -> list[dict[str, Any]]:
     from ..classifiers.metrics import check_target
-    from ..classifiers.validation import Learner, cross_validate
+    from ..classifiers.validation import cross_validate
 
     if not target:
         raise OptionError("Give --target, the column to predict.")
-    files, choice = by_name(options.get("network"), "network"), column_choice(options)
-    for kind in kinds:
-        check_options(OPTIONS["train"], {"kind": kind})
+    files, how = by_name(options["network"], "network"), training_of("naive", options)
     if not kinds and not files:
         kinds = ["naive"]
-    if not kinds and choice != column_choice({}):
+    if not kinds and how.choice != column_choice({}):
         raise OptionError("--numeric, --columns, --exclude and --cuts are for --kind; a network declares its own.")
     if twice := [name for name in files if name in kinds]:
         raise OptionError(f"{listing(twice)} names both a kind and a network. Rename the network.")
-    estimator, seeded = _stated_estimator(options), EmOptions.of(options)
-    em = seeded if options.get("missing") == "em" else replace(seeded, seed=None)
-    networks, declared, learners = {name: as_network(file) for name, file in files.items()}, [], dict[str, Learner]()
+    for kind in kinds:
+        check_options(OPTIONS["train"], {"kind": kind})
+    networks, declared = {name: as_network(file) for name, file in files.items()}, []
     for name, network in networks.items():
         with concerning(name):
             declared.append(target_of(network, target))
             check_target(declared[-1])
-            learners[name] = partial(
-                _refitted, network, (estimator or Estimator()).for_variables(network.variables), em
-            )
     with open_source(data, reading_of(options), repeatable=True) as source:
-        features, choice, own = resolved(source, choice if kinds else ColumnOptions(columns=()), target)
+        features, choice, own = resolved(source, how.choice if kinds else ColumnOptions(columns=()), target)
         assert own is not None
         header = source.header([target])
         matcher = Matcher(header)
         used = [tidy(header[at]) for one in networks.values() for name in one.variables for at in matcher.find(name)]
         if extra := set(used).difference(features, [own]):  # held for the networks alone
             choice = replace(choice, exclude=sorted(extra))
-        hows = {kind: Training(kind, choice, estimator, seeded if kind == "auto" else em) for kind in kinds}
-        learners = {kind: partial(train_classifier, target=own, how=how) for kind, how in hows.items()} | learners
         variable = next((replace(v, name=own) for v in declared if v.origin is None), open_variable(own))
-        return cross_validate(source, [*features, *used], variable, learners, options.get("folds"), seeded.seed or 0)
 
+        def learn(name: str, fold: Source) -> Model:
+            seeded = name == "auto" or options["missing"] == "em"  # else the seed is the folds' alone
+            intake = Intake(fold, em=EmOptions.of(options, seed=options["seed"] if seeded else None))
+            if name in kinds:
+                return train_classifier(intake, own, replace(how, kind=name, choice=choice))
+            with concerning(name, QueryError):
+                estimator = (how.estimator or Estimator()).for_variables(networks[name].variables)
+            return fit_networks([networks[name]], intake, [estimator])[0]
 
-def _refitted(network: Network, estimator: Estimator, em: EmOptions, source: Source) -> Network:
-    return fit_networks([network], source, [estimator], em)[0]
+        learners = {name: partial(learn, name) for name in [*kinds, *networks]}
+        return cross_validate(source, [*features, *used], variable, learners, options["folds"], options["seed"] or 0)

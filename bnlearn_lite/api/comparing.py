@@ -2,34 +2,24 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..data.cells import parse_number
 from ..data.labels import spell
 from ..errors import OptionError, listing, quoted
-from ..files import PathLike
+from ..learning.counting import any_size
 from ..learning.ranking import Ranking
 from ..learning.scores import choose_scoring
 from ..model.network import Network
 from ..options.groups import ScoreOptions
 from ..reporting.charts import check_picture, score_bars
-from ..sources import open_source
-from .inputs import Data, Models, as_list, as_network, by_name, reading_of, saved, size_check
+from .inputs import Data, Models, as_list, as_network, by_name, intake_of, saved
 from .keywords import with_options
 
 
 @with_options
-def compare(
-    candidates: Models,
-    data: Data,
-    score: str = "mdl",
-    *,
-    by_variable: bool = False,
-    output: PathLike | None = None,
-    plot: PathLike | None = None,
-    json: bool = False,
-    **options: Any,
-) -> Any:
+def compare(candidates: Models, data: Data, score: str = "mdl", **options: Any) -> Any:
     """Rank graphs by the bits in which they describe the data, best first. This is the command `score`.
 
     `mdl` is −log₂ likelihood + parameters · log₂(N) / 2.
@@ -53,24 +43,23 @@ def compare(
     >>> list(bn.compare(["asia-sparse", "asia"], "asia").index)
     ['asia', 'asia-sparse']
     """
-    scoring = choose_scoring(ScoreOptions.of(options, score=score))
+    scoring, output, plot = choose_scoring(ScoreOptions.of(options, score=score)), options["output"], options["plot"]
     networks = {name: as_network(one) for name, one in by_name(candidates, "candidate").items()}
     if not networks:
         raise OptionError("There are no candidates to compare.")
-    priors = _priors(options.get("candidate_prior"), networks)
+    priors = _priors(options["candidate_prior"], networks)
     if not scoring.gives_posterior and (output is not None or priors):
         option = "--candidate-prior" if priors else "-o"
         raise OptionError(f"{option} needs a posterior, which {score} does not give. Use mdl, k2 or bdeu.")
-    check = None if output is None else size_check(output)
     check_picture(plot)
-    with open_source(data, reading_of(options)) as source:
-        ranking = Ranking.of(networks, priors, source, scoring, check)
-    rows = ranking.rows(by_variable)
+    with intake_of(data, options) as intake:
+        ranking = Ranking.of(networks, priors, replace(intake, check=any_size) if output is None else intake, scoring)
+    rows = ranking.rows(options["by_variable"])
     if plot is not None:
         score_bars(rows, score, plot)
     if output is not None:
         saved(ranking.space(), output)
-    if json:
+    if options["json"]:
         return rows
     import pandas as pd
 

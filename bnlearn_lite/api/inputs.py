@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from .. import limits
@@ -16,12 +17,13 @@ from ..files import PathLike
 from ..formats import check_destination, read_model, write_model
 from ..formats.size import too_large
 from ..formats.strict_json import read_json
-from ..learning.counting import SizeCheck, check_table_sizes, family_cells
+from ..learning.counting import Intake, check_table_sizes, family_cells
 from ..learning.estimators import Estimator
 from ..model.kinds.base import Node
 from ..model.network import Network, find_variable
 from ..model.space import HypothesisSpace, Model
-from ..options.groups import ColumnOptions, EstimatorOptions
+from ..options.groups import ColumnOptions, EmOptions, EstimatorOptions
+from ..sources import open_source
 
 Data = Any  # a path, folder, glob, list of these, "-", or a frame
 Saved = TypeVar("Saved", bound=Model)
@@ -119,19 +121,24 @@ def target_of(model: Model, target: object) -> Variable:
     return model.variables[find_variable(model.variables, spell(target))]
 
 
-def size_check(output: PathLike | None) -> SizeCheck:
-    """Refuses tables too large to hold or, with an output, too large for its file. Checks the output's name now."""
-    if output is None:
-        return check_table_sizes
-    check_destination(output)
+@contextmanager
+def intake_of(
+    data: Data, options: Mapping[str, Any], model: Model | None = None, repeatable: bool = False
+) -> Iterator[Intake]:
+    """The data as the options say to take them in. The output's name is checked now, before long work."""
+    output, check = options.get("output"), check_table_sizes
+    if output is not None:
+        check_destination(output)
+        check = partial(_check_file_size, output)
+    with open_source(data, reading_of(options, model), repeatable) as source:
+        yield Intake(source, check, EmOptions.of(options))
 
-    def check(variables: Mapping[str, Variable], families: Sequence[Family]) -> None:
-        check_table_sizes(variables, families)
-        if sum(family_cells(variables, family) for family in families) * LEAST_BYTES_PER_CELL > limits.FILE_BYTES:
-            with concerning(output):
-                raise too_large(Node.of(variables, family) for family in families)
 
-    return check
+def _check_file_size(output: PathLike, variables: Mapping[str, Variable], families: Sequence[Family]) -> None:
+    check_table_sizes(variables, families)
+    if sum(family_cells(variables, family) for family in families) * LEAST_BYTES_PER_CELL > limits.FILE_BYTES:
+        with concerning(output):
+            raise too_large(Node.of(variables, family) for family in families)
 
 
 def saved(model: Saved, output: PathLike | None) -> Saved:

@@ -14,9 +14,10 @@ Result = TypeVar("Result")
 
 
 def with_options(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Check a call's options. Those that the function takes as `**options` join its signature; all, its docstring."""
+    """Check a call's options, and hand the function all of them. They join its signature and its docstring."""
     declared, own = OPTIONS[function.__name__], list(inspect.signature(function).parameters)
-    known = {*declared, *(name for name in own if name != "options")}
+    known = {*declared, *own} - {"options"}
+    defaults = {name: option.default for name, option in declared.items() if name not in own}
 
     function.__doc__ = documented(function.__doc__, declared)
     vars(function)["__signature__"] = signature_with(function, declared)
@@ -26,7 +27,8 @@ def with_options(function: Callable[Parameters, Result]) -> Callable[Parameters,
         if unknown := keywords.keys() - known:
             raise TypeError(f"{function.__name__}() got an unexpected keyword argument {min(unknown)!r}")
         check_options(declared, dict(zip(own, arguments, strict=False)) | keywords)
-        return function(*arguments, **keywords)
+        options = defaults | {name: value for name, value in keywords.items() if value is not None or name in own}
+        return function(*arguments, **options)  # type: ignore[arg-type]
 
     return checked
 

@@ -1,8 +1,8 @@
 """Loading, saving, converting and describing models."""
 
 from collections.abc import Iterable
+from typing import Any
 
-from ..errors import check_level
 from ..files import PathLike
 from ..formats import check_destination, read_model
 from ..model.network import find_variable
@@ -77,14 +77,7 @@ def convert(source: Model | PathLike, output: PathLike) -> None:
 
 
 @with_options
-def show(
-    model: Model | PathLike,
-    variables: str | Iterable[str] | None = None,
-    *,
-    interval: float = 0.9,
-    rows: int = 12,
-    plot: PathLike | None = None,
-) -> Description:
+def show(model: Model | PathLike, variables: str | Iterable[str] | None = None, **options: Any) -> Description:
     """The graph, the tables and the data behind each row; or a space's hypotheses.
 
     Parameters
@@ -104,11 +97,10 @@ def show(
     >>> bn.show("asia", "lung").to_dict()["variables"]["lung"]["parents"]
     ['smoke']
     """
-    check_level(interval)
-    check_picture(plot)
+    check_picture(options["plot"])
     with opened(model) as loaded:
         names = [find_variable(loaded.variables, text) for text in as_list(variables)]
-        described = Description(loaded, names, interval, rows)
-        if plot is not None:
-            prior_and_posterior(described, plot)
+        described = Description(loaded, names, options["interval"], options["rows"])
+        if options["plot"] is not None:
+            prior_and_posterior(described, options["plot"])
     return described

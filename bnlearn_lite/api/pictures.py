@@ -13,6 +13,7 @@ from ..files import PathLike, check_writable, replacing
 from ..inference.evidence import read_evidence
 from ..inference.marginals import marginals
 from ..inference.portable import portable_plans, why_static
+from ..learning.counting import Intake, any_size
 from ..learning.ranking import Ranking
 from ..model.network import Network, find_variable
 from ..model.record import Scoring
@@ -31,9 +32,7 @@ MOST_UNASKED = 100  # variables in a model that a notebook draws by itself
 
 
 @with_options
-def plot(
-    model: Model | PathLike, given: Given = None, *, around: str | None = None, output: PathLike | None = None
-) -> Picture:
+def plot(model: Model | PathLike, given: Given = None, **options: Any) -> Picture:
     """Draw the graph, with bars for each variable's posterior given the evidence. This needs the extra `plot`.
 
     Parameters
@@ -55,6 +54,7 @@ def plot(
     True
     """
     import_extra("pygraphviz", "plot")
+    around, output = options["around"], options["output"]
     ending = check_picture(output, ENDINGS, "pygraphviz")
     with opened(model) as loaded:
         evidence = evidence_of(loaded, given)
@@ -113,7 +113,7 @@ def report(model: Model | PathLike, data: Data = None, *, output: PathLike, **op
 
 def _on_data(model: Model, data: Data, options: Mapping[str, Any]) -> dict[str, Html]:
     reading, sections = reading_of(options, model), {}
-    if options.get("missing") is None and reading.missing in ("available", "em"):
+    if options["missing"] is None and reading.missing in ("available", "em"):
         reading = replace(reading, missing=None)  # these suit a fit, and a score needs complete rows
     target, em = (model.fitted.target, model.fitted.em) if model.fitted else (None, None)
     graphs = {"model": drawn_network(model)[0], "apart": Network(variables=model.variables)}
@@ -123,7 +123,7 @@ def _on_data(model: Model, data: Data, options: Mapping[str, Any]) -> dict[str, 
             sections["How well it does"] = performance(measure(model, source, target), name, target)
         try:
             whose = "this graph" if isinstance(model, Network) else f"the graph of {model.best('map').name}"
-            scored = Ranking.of(graphs, {}, source, Scoring("mdl"))
+            scored = Ranking.of(graphs, {}, Intake(source, any_size), Scoring("mdl"))
             own, (bits, apart) = scored.members[0], scored.bits_by_variable
             parts = scored.terms.data_bits[own], scored.terms.model_bits[own], apart - bits
             score = score_by_variable(list(scored.statistics.variables), *parts, scored.statistics.tally, name, whose)

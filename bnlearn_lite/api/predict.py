@@ -27,16 +27,7 @@ SAMPLE_CELLS = 1 << 21
 
 
 @with_options
-def classify(
-    model: Model | PathLike,
-    data: Data,
-    target: str | None = None,
-    *,
-    rule: str = "bayes",
-    output: PathLike | None = None,
-    raw: bool = False,
-    **options: Any,
-) -> Any:
+def classify(model: Model | PathLike, data: Data, target: str | None = None, **options: Any) -> Any:
     """For each row, the target's most probable state and its posterior, given whichever cells the row has.
 
     Parameters
@@ -58,16 +49,17 @@ def classify(
     """
     from ..sources.writers import check_table_destination
 
-    if options.get("weights") or options.get("missing"):
+    output, raw = options["output"], options["raw"]
+    if options["weights"] or options["missing"]:
         raise OptionError("classify answers every row and sums blanks out, so takes no weights and no missing rule.")
     with opened(model) as loaded:
-        variable, prepared = target_of(loaded, target), prepare(loaded, rule)
-    costs = None if options.get("costs") is None else Costs.of(variable, as_settings(options["costs"], "costs"))
+        variable, prepared = target_of(loaded, target), prepare(loaded, options["rule"])
+    costs = None if options["costs"] is None else Costs.of(variable, as_settings(options["costs"], "costs"))
     predictor = Predictor(prepared, variable, reading_of(options, loaded), costs)
-    job = Classification.of(predictor, as_list(options.get("keep")))
+    job = Classification.of(predictor, as_list(options["keep"]))
     on_workers = is_dask_frame(data) or job.predictor.reading.scheduler is not None
     if is_dask_frame(data) and output is None:
-        if options.get("scheduler"):
+        if options["scheduler"]:
             raise OptionError("A Dask result is lazy: compute it with a client of your own, or give an output folder.")
         empty = import_extra("dask.dataframe.utils", "dask").make_meta(data)
         return data.map_partitions(job.partition, meta=job.partition(empty))
@@ -84,16 +76,7 @@ def classify(
 
 
 @with_options
-def sample(
-    model: Model | PathLike,
-    n: int,
-    seed: int | None = None,
-    *,
-    rule: str = "bayes",
-    output: PathLike | None = None,
-    raw: bool = False,
-    jobs: int | None = None,
-) -> "pd.DataFrame | None":
+def sample(model: Model | PathLike, n: int, seed: int | None = None, **options: Any) -> "pd.DataFrame | None":
     """Simulate rows from a model.
 
     Parameters
@@ -115,10 +98,11 @@ def sample(
 
     from ..sources.writers import check_table_destination, write_table
 
+    output, raw = options["output"], options["raw"]
     if output is not None:
         check_table_destination(output, raw)
     with opened(model) as loaded:
-        prepared = prepare(loaded, rule)
+        prepared = prepare(loaded, options["rule"])
     entropy, step = np.random.SeedSequence(seed).entropy, max(4096, min(1 << 16, SAMPLE_CELLS // len(loaded.variables)))
 
     def block(start: int) -> pa.RecordBatch:
@@ -127,7 +111,7 @@ def sample(
 
     def blocks() -> Iterator[pa.RecordBatch]:
         with progress("Sampling", n) as advance:
-            for batch in ordered_map(block, range(0, n or 1, step), jobs):
+            for batch in ordered_map(block, range(0, n or 1, step), options["jobs"]):
                 yield batch
                 advance(batch.num_rows)
 

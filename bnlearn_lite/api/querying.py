@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..data.variables import Variable
-from ..errors import OptionError, QueryError, check_level, listing, quoted
+from ..errors import OptionError, QueryError, listing, quoted
 from ..files import PathLike
 from ..inference import questions, uncertainty
 from ..inference.evidence import Evidence, read_evidence
@@ -23,18 +23,7 @@ Given = Mapping[str, Any] | Iterable[str] | None
 
 @with_options
 def query(
-    model: Model | PathLike,
-    target: str | Iterable[str] | None = None,
-    given: Given = None,
-    *,
-    rule: str = "bayes",
-    interval: float | None = None,
-    trials: int | None = None,
-    explain: bool = False,
-    mpe: bool = False,
-    plot: PathLike | None = None,
-    json: bool = False,
-    **options: Any,
+    model: Model | PathLike, target: str | Iterable[str] | None = None, given: Given = None, **options: Any
 ) -> Any:
     """The exact posterior of one or more targets; with no target, the probability of the evidence.
 
@@ -68,16 +57,21 @@ def query(
     >>> list(both["interval"]), list(both["explain"])
     (['probability', 'low', 'high'], ['finding', 'bits'])
     """
+    interval, trials, explain, plot = options["interval"], options["trials"], options["explain"], options["plot"]
     if plot is not None and not explain:
         raise OptionError("--plot draws the weights of --explain. Add that, or use plot itself for posteriors.")
     check_picture(plot)
     with opened(model) as loaded:
-        evidence = evidence_of(loaded, given, options.get("one_of"), options.get("likelihood"))
+        evidence = evidence_of(loaded, given, options["one_of"], options["likelihood"])
         names = tuple([find_variable(loaded.variables, text) for text in as_list(target)])
-        targets, prepared, jobs = [loaded.variables[name] for name in names], prepare(loaded, rule), options.get("jobs")
-        _check(targets, evidence, interval, trials, explain, mpe)
+        targets, prepared, jobs = (
+            [loaded.variables[name] for name in names],
+            prepare(loaded, options["rule"]),
+            options["jobs"],
+        )
+        _check(targets, evidence, interval, trials, explain, options["mpe"])
         parts: dict[str, answers.Answer] = {}
-        if mpe:
+        if options["mpe"]:
             parts["mpe"] = answers.Explanation(*questions.best_explanation(prepared, evidence))
         elif not targets:
             parts["evidence"] = answers.Probability(questions.log_probability(prepared, evidence))
@@ -98,7 +92,7 @@ def query(
                 parts["explain"] = answers.Weights(state, bits, evidence.findings)
                 if plot is not None:
                     evidence_weights(bits, evidence.findings, names[0], state, plot)
-    if json:
+    if options["json"]:
         return {key: value for part in parts.values() for key, value in part.json().items()} | {
             "given": evidence.findings
         }
@@ -129,10 +123,8 @@ def _check(
         raise OptionError("--explain weighs findings, and there are none. Add --given.")
     if not (targets or mpe or evidence.findings):
         raise OptionError("Name a target; or give evidence alone, to get its probability.")
-    if interval:
-        check_level(interval)
-        if not targets:
-            raise OptionError("--interval needs a target.")
+    if interval and not targets:
+        raise OptionError("--interval needs a target.")
 
 
 def evidence_of(model: Model, given: Any, one_of: Any = None, likelihood: Any = None) -> Evidence:

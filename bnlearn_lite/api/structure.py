@@ -9,18 +9,15 @@ from ..learning.scores import choose_scoring
 from ..model.network import Network
 from ..options.groups import ScoreOptions, SearchOptions
 from ..reporting.charts import check_picture, edge_strengths
-from ..sources import open_source
 from ..structure.equivalence import differences
-from ..structure.knowledge import Edge, Knowledge
+from ..structure.knowledge import Edge
 from ..structure.searching import search_network
-from .inputs import Data, as_list, as_network, column_choice, estimator_of, file_of, reading_of, saved, size_check
+from .inputs import Data, as_list, as_network, column_choice, estimator_of, file_of, intake_of, saved
 from .keywords import with_options
 
 
 @with_options
-def search(
-    data: Data, score: str = "mdl", *, plot: PathLike | None = None, output: PathLike | None = None, **options: Any
-) -> Network:
+def search(data: Data, score: str = "mdl", **options: Any) -> Network:
     """Find the graph that describes the data in the fewest bits, and fit it. An edge is no proof of cause.
 
     Parameters
@@ -40,26 +37,21 @@ def search(
     >>> found.fitted.search.bits < found.fitted.search.empty_bits
     True
     """
-    ess, by_bdeu = options.get("ess"), options.get("method") == "bdeu"  # it serves the score, the tables or both
+    ess, by_bdeu = options["ess"], options["method"] == "bdeu"  # it serves the score, the tables or both
     scoring = choose_scoring(ScoreOptions.of(options, score=score, ess=None if by_bdeu and score != "bdeu" else ess))
-    estimator, effort = estimator_of(options | {"ess": ess if by_bdeu else None}), SearchOptions.of(options)
-    if isinstance(tiers := options.get("tiers"), str):
+    estimator, choice = estimator_of(options | {"ess": ess if by_bdeu else None}), column_choice(options)
+    if isinstance(tiers := options["tiers"], str):
         raise OptionError(f"tiers is a list of lists of variables, such as [['Age'], ['Income']], not {quoted(tiers)}.")
-    knowledge = Knowledge(
-        require=_edges(options.get("require"), "require"),
-        forbid=_edges(options.get("forbid"), "forbid"),
-        tiers=[as_list(tier) for tier in tiers or ()],
-        max_parents=options.get("max_parents"),
-        start=None if options.get("start") is None else as_network(options["start"]),
-    )
-    choice, check = column_choice(options), size_check(output)
-    if options.get("scheduler") is not None:
+    edges = {name: _edges(options[name], name) for name in ("require", "forbid")}
+    effort, plot = SearchOptions.of(options | edges, tiers=[as_list(tier) for tier in tiers or ()]), options["plot"]
+    start = None if options["start"] is None else as_network(options["start"])
+    if options["scheduler"] is not None:
         raise OptionError("search holds its rows in memory on one machine, so it takes no scheduler.")
     if plot is not None and not effort.bootstrap:
         raise OptionError("--plot draws the strengths of the edges, so it needs --bootstrap N.")
     check_picture(plot)
-    with open_source(data, reading_of(options), repeatable=True) as source:
-        found = saved(search_network(source, choice, scoring, knowledge, effort, estimator, check), output)
+    with intake_of(data, options, repeatable=True) as intake:
+        found = saved(search_network(intake, choice, scoring, effort, start, estimator), options["output"])
     if plot is not None and found.fitted and found.fitted.search:
         if found.fitted.search.bootstrap:
             edge_strengths(found.fitted.search.strengths, plot)

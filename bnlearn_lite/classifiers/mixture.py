@@ -1,7 +1,5 @@
 """A mixture of naive Bayes networks, in which each member describes one cluster of each class's rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -9,7 +7,6 @@ from scipy import sparse
 
 from ..data.groups import members
 from ..data.rows import Rows
-from ..data.variables import Variable
 from ..model.kinds import DiscreteTable
 from ..model.network import Network
 from ..model.record import Fitted
@@ -22,39 +19,21 @@ EARLY_BLURS = (0.7, 0.7, 0.6, 0.5, 0.4, 0.3)
 LATE_STEPS = 5
 
 
-@dataclass(frozen=True)
-class Mixture:
-    variables: Sequence[Variable]  # the target first
-    masses: np.ndarray  # P(class, member)
-    values: np.ndarray  # by class, by state of each feature in turn, and by member
-
-    def model(self, record: Fitted | None) -> Model:
-        (target, *features), networks = self.variables, {}
-        star, ends = augmented(self.variables, {}), np.cumsum([feature.size for feature in features])
-        for at, mass in enumerate(self.masses.T):
-            parts = zip(features, np.split(self.values[:, :, at], ends[:-1], axis=1), strict=True)
-            tables = {feature.name: DiscreteTable((target.name,), part.copy()) for feature, part in parts}
-            tables[target.name] = DiscreteTable((), mass[None] / mass.sum())
-            networks[f"cluster {at + 1}"] = star.replaced(cpts=tables, fitted=record)
-        return averaged(networks, self.masses.sum(axis=0).tolist())
-
-    def network(self) -> Network:
-        """The same distribution as one network with a hidden cluster, which is far quicker to build for a trial."""
-        (target, *features), (classes, size) = self.variables, self.masses.shape
-        cluster = max((variable.name for variable in self.variables), key=len) + " cluster"
-        shares, ends = self.masses.sum(axis=1), np.cumsum([feature.size for feature in features])
-        tables = {
-            target.name: DiscreteTable((), shares[None]),
-            cluster: DiscreteTable((target.name,), self.masses / shares[:, None]),
-        }
-        for feature, part in zip(features, np.split(self.values, ends[:-1], axis=1), strict=True):
-            tables[feature.name] = DiscreteTable((target.name, cluster), part.mT.reshape(classes * size, -1))
-        edges = [(parent, name) for name, table in tables.items() for parent in table.parents]
-        return Network(edges, {variable.name: variable for variable in self.variables} | {cluster: range(size)}, tables)
+def as_members(mixture: Network, record: Fitted) -> Model:
+    """A network for each cluster, so that the model's variables are just the columns."""
+    *variables, cluster = mixture.variables.values()
+    target, star, networks = variables[0].name, augmented(variables, {}), {}
+    masses = mixture.tables[target].values.T * mixture.tables[cluster.name].values
+    for at, mass in enumerate(masses.T):
+        rows = slice(at, None, cluster.size)
+        tables = {v.name: DiscreteTable((target,), mixture.tables[v.name].values[rows].copy()) for v in variables[1:]}
+        tables[target] = DiscreteTable((), mass[None] / mass.sum())
+        networks[f"cluster {at + 1}"] = star.replaced(cpts=tables, fitted=record)
+    return averaged(networks, masses.sum(axis=0).tolist())
 
 
-def fit_mixture(rows: Rows, size: int, blur: float, strength: float, seed: int) -> Mixture:
-    """By EM within each class. The target is the first variable.
+def fit_mixture(rows: Rows, size: int, blur: float, strength: float, seed: int) -> Network:
+    """One network whose last variable is the hidden cluster, by EM within each class. The target is the first.
 
     A count spreads to the ordered state d steps away in proportion to `blur`^d, and a cluster's table row is
     smoothed toward its whole class's by `strength` cases.
@@ -88,7 +67,15 @@ def fit_mixture(rows: Rows, size: int, blur: float, strength: float, seed: int) 
             belonging = weight * np.exp(normalised(logs.T).T)
         values[state] = shares(_blurring(layout, blur) @ (by_cell @ belonging), whole, strength)
         masses[state] += belonging.sum(axis=0)
-    return Mixture([target, *features], masses / masses.sum(), values)
+    cluster, classes = max(rows.variables, key=len) + " cluster", masses.sum(axis=1)
+    cpts = {
+        target.name: DiscreteTable((), classes[None] / classes.sum()),
+        cluster: DiscreteTable((target.name,), masses / classes[:, None]),
+    }
+    for feature, part in zip(features, np.split(values, starts[1:-1], axis=1), strict=True):
+        cpts[feature.name] = DiscreteTable((target.name, cluster), part.mT.reshape(-1, feature.size))
+    edges = [(parent, name) for name, table in cpts.items() for parent in table.parents]
+    return Network(edges, {**rows.variables, cluster: range(size)}, cpts)
 
 
 @lru_cache(maxsize=16)

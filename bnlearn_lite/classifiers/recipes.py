@@ -16,9 +16,9 @@ from ..learning.estimators import Estimator
 from ..learning.fitting import with_tables
 from ..model.kinds import DiscreteTable
 from ..model.record import Fitted
-from ..model.space import Model
+from ..model.space import Model, families_of
 from .graphs import Parents, augmented, averaged, dependence, grow, one_dependence, pair_families
-from .mixture import fit_mixture
+from .mixture import as_members, fit_mixture
 from .tuning import tuned_tables
 
 MOST_CELLS = 600_000  # in all of a model's tables, unless naive Bayes alone needs more
@@ -166,14 +166,14 @@ class Builder:
         rows, graphs = self.graphs(recipe)
         if recipe.tables == "mixed":
             mixture = fit_mixture(rows, recipe.members, recipe.blur, recipe.smoothing, self.seed)
-            return mixture.network() if record is None else mixture.model(record)
+            return mixture if record is None else as_members(mixture, record)
         variables = list(rows.variables.values())
         networks = [augmented(variables, parents) for parents in graphs.values()]
         if recipe.tables == "tuned":
             final = record is not None or bool(rows.codes.min() < 0)
             tables = tuned_tables(rows, graphs[""], recipe.penalty, recipe.trust, final)
             return networks[0].replaced(cpts=tables, fitted=record)
-        statistics = count(rows, dict.fromkeys(family for network in networks for family in network.families))
+        statistics = count(rows, families_of(networks))
         estimator = self.estimator_for(recipe, variables)
         fitted = [with_tables(network, statistics, estimator, record or Fitted()) for network in networks]
         return averaged(dict(zip(graphs, fitted, strict=True)))

@@ -11,15 +11,14 @@ from ..data.statistics import Family
 from ..data.variables import Variable, binned_variable
 from ..errors import LimitError, OptionError, quoted
 from ..learning.columns import choose_variables
-from ..learning.counting import SizeCheck, check_table_sizes, family_cells, gather, require_states
+from ..learning.counting import Intake, check_table_sizes, family_cells, gather, require_states
 from ..learning.cuts import bin_variables
 from ..learning.estimators import Estimator
 from ..learning.fitting import make_record
-from ..learning.updating import fit_networks
-from ..model.space import Model, networks_of
-from ..options.groups import ColumnOptions, EmOptions
+from ..learning.updating import check_no_em, fit_networks
+from ..model.space import Model, families_of, networks_of
+from ..options.groups import ColumnOptions
 from ..progress import progress
-from ..sources.base import Source
 from .graphs import Parents, augmented, averaged, dependence, grow, one_dependence, pair_families
 
 MOST_FEATURES = {"tan": 1_000, "aode": 300}  # both count every pair
@@ -34,17 +33,12 @@ class Training:
     kind: str
     choice: ColumnOptions
     estimator: Estimator | None
-    em: EmOptions
-    check: SizeCheck = check_table_sizes
     keep_counts: bool = False  # `auto` may choose only what updates exactly
     keep_constant: bool = False  # a column that is constant so far may vary in later rows
 
-    def __post_init__(self) -> None:
-        if self.estimator and self.estimator.unbiased and self.choice.numeric != "gaussian":
-            raise OptionError("--unbiased would be ignored: it is for --numeric gaussian, under --method ml.")
 
-
-def train_classifier(source: Source, target: str, how: Training) -> Model:
+def train_classifier(intake: Intake, target: str, how: Training) -> Model:
+    source = intake.source
     if how.kind == "auto" and getattr(source, "client", 0) != 0:
         raise OptionError("--kind auto chooses on one machine. Give it files or a pandas frame, without --scheduler.")
     if not target:
@@ -55,7 +49,7 @@ def train_classifier(source: Source, target: str, how: Training) -> Model:
         named = {v.name: binned_variable(v.name, ()) if cut and v.numeric else v for v in variables}
         how = replace(how, estimator=how.estimator.for_variables(named))
     if how.kind == "auto":
-        return _automatic(source, variables, how)
+        return _automatic(intake, variables, how)
     if len(variables) - 1 > MOST_FEATURES.get(how.kind, len(variables)):
         raise LimitError(
             f"{source.name}: --kind {how.kind} takes {MOST_FEATURES[how.kind]:,} columns, and there are "
@@ -71,7 +65,7 @@ def train_classifier(source: Source, target: str, how: Training) -> Model:
         statistics = gather(source, Encoder(tuple(variables), source.reading), pairs, _check_pairs)
         require_states(statistics.variables, source.name)
         graphs = {"": grow(variables[1:], dependence(statistics, [feature.name for feature in variables[1:]]))}
-    return _counted(source, variables, graphs, how)
+    return _counted(intake, variables, graphs, how)
 
 
 def _check_pairs(variables: Mapping[str, Variable], families: Sequence[Family]) -> None:
@@ -84,36 +78,34 @@ def _check_pairs(variables: Mapping[str, Variable], families: Sequence[Family]) 
 
 
 def _counted(
-    source: Source,
-    variables: Sequence[Variable],
-    graphs: Mapping[str, Parents],
-    how: Training,
-    chosen: str | None = None,
+    intake: Intake, variables: Sequence[Variable], graphs: Mapping[str, Parents], how: Training, **record: str
 ) -> Model:
     """Fit the graphs on every row, in one pass."""
 
     def check(variables: Mapping[str, Variable], families: Sequence[Family]) -> None:
         if len(graphs) > 1:
             _check_pairs(variables, families)
-        how.check(variables, families)
+        intake.check(variables, families)
 
     networks = [augmented(variables, parents) for parents in graphs.values()]
-    estimators = [how.estimator or Estimator()] * len(networks)
-    record = {"target": variables[0].name, "kind": how.kind, "chosen": chosen}
+    estimators, record = (
+        [how.estimator or Estimator()] * len(networks),
+        record | {"target": variables[0].name, "kind": how.kind},
+    )
     return averaged(
-        dict(zip(graphs, fit_networks(networks, source, estimators, how.em, check, None, **record), strict=True))
+        dict(zip(graphs, fit_networks(networks, replace(intake, check=check), estimators, **record), strict=True))
     )
 
 
-def _automatic(source: Source, variables: Sequence[Variable], how: Training) -> Model:
+def _automatic(intake: Intake, variables: Sequence[Variable], how: Training) -> Model:
     from . import auto  # late, since it loads SciPy
     from .recipes import Builder
 
-    reading, target, cut, seed = source.reading, variables[0].name, how.choice.numeric == "bins", how.em.seed or 0
+    source, reading, seed = intake.source, intake.source.reading, intake.em.seed or 0
+    target, cut = variables[0].name, how.choice.numeric == "bins"
     if reading.missing != "em":
-        how = replace(how, em=replace(how.em, seed=None))
-        if how.em != EmOptions():
-            raise OptionError("--restarts, --iterations and --tolerance are for --missing em.")
+        intake = replace(intake, em=replace(intake.em, seed=None))
+        check_no_em(intake.em)
     sample = auto.sample_rows(source, Encoder(tuple(variables), reading), seed)
     require_states(sample.variables, source.name)
     if (classes := sample.variables[target].size) > MOST_AUTO_CLASSES:
@@ -136,11 +128,12 @@ def _automatic(source: Source, variables: Sequence[Variable], how: Training) -> 
         source = copy.copy(source)
         source.reading = reading
         kept = [rows.variables[v.name] if v.numeric else v for v in variables if v.name in rows.variables]
-        return _counted(source, kept, graphs, replace(how, estimator=builder.estimator_for(recipe, kept)), chosen)
+        how = replace(how, estimator=builder.estimator_for(recipe, kept))
+        return _counted(replace(intake, source=source), kept, graphs, how, chosen=chosen)
     sample.tally.report(sample.variables)
     tally = replace(sample.tally, used=float(rows.frequencies().sum()))
     model = builder.model(
         recipe, make_record(Estimator("tuned"), reading, tally, target=target, kind="auto", chosen=chosen)
     )
-    how.check(model.variables, [family for network in networks_of(model) for family in network.families])
+    intake.check(model.variables, families_of(networks_of(model)))
     return model

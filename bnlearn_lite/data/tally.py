@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ..errors import DataError, counted, listing, log, quoted
 from .labels import fold
+from .sums import Sum
 from .variables import Variable
 
 MOST_NOTES = 20
@@ -14,7 +15,7 @@ TOTALS = ("total", "totals", "grand total", "sum")
 
 
 @dataclass
-class Tally:
+class Tally(Sum):
     rows: int = 0
     weight: float = 0.0  # of the rows read; equal to `rows` without --weights
     used: float = 0.0  # of the rows kept
@@ -27,15 +28,6 @@ class Tally:
     absent: dict[str, None] = field(default_factory=dict)
     notes: dict[str, None] = field(default_factory=dict)
 
-    def __add__(self, other: "Tally") -> "Tally":
-        theirs = vars(other)
-        return Tally(
-            **{
-                name: ours | theirs[name] | ours if type(ours) is dict else ours + theirs[name]
-                for name, ours in vars(self).items()
-            }
-        )
-
     def require_rows(self, source: str) -> None:
         if not self.rows:
             raise DataError(f"{source}: there are no rows under the header.")
@@ -44,6 +36,14 @@ class Tally:
         if not self.used:
             raise DataError(
                 f"{source}: no row is complete; cells are missing in {listing(self.missing)}. Try --missing state."
+            )
+
+    def require_most(self, source: str) -> None:
+        if self.used < self.weight / 2:
+            raise DataError(
+                f"{source}: only {self.used:,.15g} of {counted(self.weight, 'row')} are complete; most gaps are in "
+                f"{listing([name for name, _ in self.missing.most_common(3)])}. Give --missing drop to use just these, "
+                "or --missing state to make a missing cell a state."
             )
 
     def report_summed_out(self, source: str) -> None:

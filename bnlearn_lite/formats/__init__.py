@@ -4,9 +4,8 @@ import importlib
 from pathlib import Path
 from types import ModuleType
 
-from .. import limits
-from ..errors import FileError, LimitError, concerning
-from ..files import PathLike, accessing, check_writable, locate, replacing
+from ..errors import FileError, concerning
+from ..files import PathLike, check_writable, locate, read_bounded, replacing
 from ..model.space import Model
 from .size import check_bytes
 
@@ -28,13 +27,10 @@ READ_ONLY = (".dne",)
 
 def read_model(path: PathLike) -> Model:
     file = locate(path, "networks")
-    with accessing(path), open(file, "rb") as stream:
-        too_long = file.stat().st_size > limits.FILE_BYTES
-        content = b"" if too_long else stream.read(limits.FILE_BYTES + 1)  # a pipe tells no size
     with concerning(path):
-        if too_long or len(content) > limits.FILE_BYTES:
-            raise LimitError(f"the file is over {limits.FILE_BYTES >> 20} MB, the limit for a network.")
-        return _module(file.suffix.lower() if file.suffix.lower() in MODULES else ".json").read(content)
+        return _module(file.suffix.lower() if file.suffix.lower() in MODULES else ".json").read(
+            read_bounded(file, path)
+        )
 
 
 def check_destination(path: PathLike) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import limits
 from ..errors import LimitError, NetworkError, concerning, listing
-from ..files import PathLike, accessing, decode
+from ..files import PathLike, decode, read_bounded
 from ..model.checks import repeated
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -33,11 +33,8 @@ def parse(text: str, parse_float: Callable[[str], Any] | None = None) -> Any:
 
 def read_json(path: PathLike) -> Any:
     """A small file of settings, such as a prior."""
-    with accessing(path), open(path, "rb") as stream, concerning(path):
-        content = stream.read(limits.FILE_BYTES + 1)
-        if len(content) > limits.FILE_BYTES:
-            raise LimitError(f"the file is over {limits.FILE_BYTES >> 20} MB, the limit.")
-        return parse(decode(content))
+    with concerning(path):
+        return parse(decode(read_bounded(path, path)))
 
 
 def check_nesting(text: str, outer: int = 0) -> None:

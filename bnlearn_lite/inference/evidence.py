@@ -35,7 +35,7 @@ class Evidence:
 
 def read_evidence(model: Model, given: Mapping[Any, Any]) -> Evidence:
     """A value is a state or number; a list of states, of which one holds; or a dict of each state's likelihood."""
-    variables, reading = model.variables, model.fitted.cell_reading() if model.fitted else _PLAIN_READING
+    variables, reading = model.variables, model.fitted.reading(_PLAIN_READING) if model.fitted else _PLAIN_READING
     codes, soft, findings = dict.fromkeys(variables, MISSING), [], dict[str, str]()
     numbers = {name: np.full(1, np.nan) for name, variable in variables.items() if variable.numeric}
     for text, value in given.items():

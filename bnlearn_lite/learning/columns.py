@@ -12,6 +12,7 @@ from ..data.cells import TWO_WAYS, parse_number
 from ..data.encoding import cell_counts, plain_numbers, weighted_rows
 from ..data.labels import meaning, reads_two_ways, tidy
 from ..data.reading import Reading
+from ..data.sums import Sum
 from ..data.tally import Tally
 from ..data.variables import Variable, open_variable
 from ..errors import DataError, OptionError, listing, log, quoted
@@ -23,39 +24,31 @@ FEW_VALUES = 10  # a column of numbers with no more than this is discrete
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no\.?|nr\.?|#)|^row|^index|^unnamed: 0)$|[a-z](Id|ID)$")
 
 
+class _Values(frozenset[object]):
+    """A column's distinct meanings, up to just past the limit on states."""
+
+    def __add__(self, other: "_Values") -> "_Values":
+        return self if len(self) > limits.STATES else _Values(self | other)
+
+
 @dataclass(frozen=True)
-class _Profile:
+class _Profile(Sum):
     """What a column holds; enough of it to tell its kind."""
 
-    values: frozenset[object] = frozenset()  # their meanings, up to just past the limit on states
-    cells: float = 0.0  # that are not missing
-    gaps: bool = False
+    values: _Values
+    cells: float  # that are not missing
+    gaps: int = 0  # batches that lack a cell
+    fractions: int = 0  # batches with a number that is not whole
     words: float = 0.0  # cells that are not numbers
-    word: tuple[str, str] | None = None  # the first of them, and its place
     doubtful: float = 0.0  # words that would be numbers if the decimal mark were known
-    whole: bool = True
-
-    def __add__(self, other: "_Profile") -> "_Profile":
-        values = self.values if len(self.values) > limits.STATES else self.values | other.values
-        return _Profile(
-            values=values,
-            cells=self.cells + other.cells,
-            gaps=self.gaps or other.gaps,
-            words=self.words + other.words,
-            word=self.word or other.word,
-            doubtful=self.doubtful + other.doubtful,
-            whole=self.whole and other.whole,
-        )
+    word: str | None = None  # the first of them
+    place: str | None = None
 
 
 @dataclass(frozen=True)
-class _Survey:
+class _Survey(Sum):
     profiles: dict[str, _Profile]
     tally: Tally
-
-    def __add__(self, other: "_Survey") -> "_Survey":
-        profiles = {name: profile + other.profiles[name] for name, profile in self.profiles.items()}
-        return _Survey(profiles, self.tally + other.tally)
 
 
 def _profile(batch: Batch, name: str, weights: np.ndarray | None, reading: Reading) -> _Profile:
@@ -72,10 +65,10 @@ def _profile_numbers(values: np.ndarray, sizes: np.ndarray | None) -> _Profile:
     known = ~np.isnan(values)
     distinct = np.unique(values[known])
     return _Profile(
-        values=frozenset(distinct[: limits.STATES + 1].tolist()),
+        values=_Values(distinct[: limits.STATES + 1].tolist()),
         cells=float(known.sum() if sizes is None else sizes[known].sum()),
         gaps=not known.all(),
-        whole=not (distinct % 1).any(),
+        fractions=bool((distinct % 1).any()),
     )
 
 
@@ -93,12 +86,12 @@ def _profile_texts(batch: Batch, name: str, sizes: np.ndarray | None, reading: R
 
     # Of a few categories it matters only that two occur, which the first rows nearly always show.
     if column.categorical and len(texts) <= FEW_VALUES and len(seen := held(cells[:2048], None)) > 1:
-        return _Profile(frozenset(texts[at] for at in seen), batch.length, words=batch.length)
+        return _Profile(_Values(texts[at] for at in seen), batch.length, words=batch.length)
     counts = held(cells, sizes)
     filled = sum(counts.values())
     gaps = filled < (batch.length if sizes is None else sizes.sum()) - 0.5
     if column.categorical:
-        return _Profile(frozenset(texts[at] for at in counts), filled, gaps, words=filled)
+        return _Profile(_Values(texts[at] for at in counts), filled, gaps, words=filled)
     numbers = {at: parse_number(texts[at], batch.notation_of(name)) for at in counts}
     words = [at for at, number in numbers.items() if math.isnan(number)]
     # Finding a line reads the chunk again, so it is done only among cells that look like numbers.
@@ -106,13 +99,14 @@ def _profile_texts(batch: Batch, name: str, sizes: np.ndarray | None, reading: R
     exact = reading.exact_labels
     found = [texts[at] if exact else meaning(texts[at]) if math.isnan(n) else n for at, n in numbers.items()]
     return _Profile(
-        values=frozenset(found[: 4 * limits.STATES]),
+        values=_Values(found[: 4 * limits.STATES]),
         cells=filled,
         gaps=gaps,
         words=sum(counts[at] for at in words),
-        word=(texts[words[0]], batch.place(int(np.argmax(cells == words[0])))) if suspect else None,
+        word=texts[words[0]] if suspect else None,
+        place=batch.place(int(np.argmax(cells == words[0]))) if suspect else None,
         doubtful=sum(counts[at] for at in words if reads_two_ways(texts[at])),
-        whole=all(number.is_integer() for number in numbers.values() if not math.isnan(number)),
+        fractions=any(number % 1 > 0 for number in numbers.values()),
     )
 
 
@@ -175,16 +169,10 @@ def _is_numeric(name: str, profile: _Profile, choice: ColumnOptions) -> bool:
     if len(profile.values) <= FEW_VALUES or choice.numeric == "states":
         return False
     if profile.word and profile.words == profile.doubtful:
-        text, place = profile.word
-        raise DataError(f"{place}, column {quoted(name)}: {TWO_WAYS.format(quoted(text))}")
+        raise DataError(f"{profile.place}, column {quoted(name)}: {TWO_WAYS.format(quoted(profile.word))}")
     if profile.word and profile.words <= profile.cells / 5:
-        text, place = profile.word
-        log.warning(
-            "%s: %s is not a number, so %s is read as text. If it means missing, give --na.",
-            place,
-            quoted(text),
-            quoted(name),
-        )
+        note = "%s: %s is not a number, so %s is read as text. If it means missing, give --na."
+        log.warning(note, profile.place, quoted(profile.word), quoted(name))
     return not profile.words
 
 
@@ -198,7 +186,7 @@ def _why_useless(
         return "constant"
     share = 1.0 if distinct > limits.STATES else distinct / profile.cells
     if not profile.words and (numeric or choice.numeric == "states"):
-        named_so = profile.whole and share > 0.5 and distinct > FEW_VALUES and _ID_NAME.search(name)
+        named_so = not profile.fractions and share > 0.5 and distinct > FEW_VALUES and _ID_NAME.search(name)
         return "an identifier, by its name and its distinct whole numbers" if named_so else None
     if distinct > FEW_VALUES and share > (0.5 if distinct > 50 else 0.9):
         return "an identifier or free text, with a different value in most rows"

@@ -1,6 +1,7 @@
 """From a source to sufficient statistics, in one pass. Every fit, update and score counts here."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from .. import limits
 from ..data.batch import Batch
@@ -11,9 +12,11 @@ from ..data.variables import Variable
 from ..errors import DataError, LimitError, listing, quoted
 from ..model.kinds import KINDS, kind_of
 from ..model.kinds.base import Node, Table
+from ..options.groups import EmOptions
 from ..sources.base import Source
 
 SizeCheck = Callable[[Mapping[str, Variable], Sequence[Family]], None]
+DEFAULT_EM = EmOptions()
 
 
 def by_kind(variables: Mapping[str, Variable], families: Iterable[Family]) -> dict[type[Table], list[Family]]:
@@ -46,28 +49,47 @@ def check_table_sizes(variables: Mapping[str, Variable], families: Sequence[Fami
             )
 
 
-def gather(source: Source, encoder: Encoder, families: Sequence[Family], check: SizeCheck | None) -> Statistics:
+def any_size(variables: Mapping[str, Variable], families: Sequence[Family]) -> None:
+    """For a job that builds no table: one too large to build can still be scored."""
+
+
+def gather(source: Source, encoder: Encoder, families: Sequence[Family], check: SizeCheck) -> Statistics:
     """One pass over the data. The check sees the states as they come, so a table too large is refused early."""
 
     def statistics(batch: Batch) -> Statistics:
         rows = encoder(batch)
-        if check and any(variable.origin for variable in encoder.variables):
+        if any(variable.origin for variable in encoder.variables):
             check(rows.variables, families)
         return count(rows, families)
 
-    if check:
-        check({variable.name: variable for variable in encoder.variables}, families)
+    check({variable.name: variable for variable in encoder.variables}, families)
     total = source.total(encoder.request, statistics)
     total.tally.require_rows(source.name)
     return total
 
 
-def settled(fresh: Statistics, source: str, earlier: Statistics | None = None) -> Statistics:
-    """The statistics of all the rows so far, in which every variable has states. Notes what the fresh rows held."""
-    total = earlier + fresh if earlier else fresh
-    require_states(total.variables, source)
-    fresh.tally.report(total.variables)
-    return total
+@dataclass(frozen=True)
+class Intake:
+    """Rows to learn from, and the terms on which they are taken in."""
+
+    source: Source
+    check: SizeCheck = check_table_sizes
+    em: EmOptions = DEFAULT_EM
+    earlier: Statistics | None = None  # of the rows that a model has seen
+
+    def statistics(self, encoder: Encoder, families: Sequence[Family]) -> Statistics:
+        return self.settled(gather(self.source, encoder, families, self.check), encoder)
+
+    def settled(self, fresh: Statistics, encoder: Encoder) -> Statistics:
+        """The statistics of all the rows so far, if a model can be built on them. Notes what the fresh rows held."""
+        fresh.tally.require_rows(self.source.name)
+        total = self.earlier + fresh if self.earlier else fresh
+        if encoder.complete and encoder.reading.missing is None:
+            total.tally.require_most(self.source.name)
+        require_states(total.variables, self.source.name)
+        self.check(total.variables, list(total.families))
+        fresh.tally.report(total.variables)
+        return total
 
 
 def require_states(variables: Mapping[str, Variable], source: str) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from ..data.encoding import Encoder
 from ..data.rows import Rows
 from ..data.statistics import Statistics
+from ..data.sums import Sum
 from ..errors import OptionError, listing, log
 from ..inference.prepared import prepare
 from ..model.kinds import DiscreteTable, other_kinds
@@ -18,8 +19,8 @@ from ..model.network import Network
 from ..model.record import EmRecord
 from ..options.groups import EmOptions
 from ..progress import progress
-from ..sources.base import Held, Source
-from .counting import SizeCheck, count, settled
+from ..sources.base import Held
+from .counting import Intake, count
 from .estimators import Estimator
 
 HIDDEN_RESTARTS = 5
@@ -27,13 +28,9 @@ LIKELY_ITERATIONS = 30
 
 
 @dataclass(frozen=True)
-class _Expectation:
+class _Expectation(Sum):
     counts: dict[str, np.ndarray]
     log_likelihood: float
-
-    def __add__(self, other: "_Expectation") -> "_Expectation":
-        counts = {name: ours + other.counts[name] for name, ours in self.counts.items()}
-        return _Expectation(counts, self.log_likelihood + other.log_likelihood)
 
 
 def _expect(network: Network, rows: Rows) -> _Expectation:
@@ -49,24 +46,16 @@ class _Run(NamedTuple):
 
 
 def expected_statistics(
-    network: Network,
-    source: Source,
-    encoder: Encoder,
-    estimator: Estimator,
-    options: EmOptions,
-    check: SizeCheck,
-    earlier: Statistics | None,
+    network: Network, intake: Intake, encoder: Encoder, estimator: Estimator
 ) -> tuple[Statistics, EmRecord]:
     """The expected counts at the best run's end. Any earlier counts are added as they are."""
     if others := other_kinds(network.variables.values(), DiscreteTable):
         raise OptionError(f"--missing em is for discrete networks, and {others}. Use available.")
-    check(network.variables, network.families)
-    may_hide = frozenset(name for name, variable in network.variables.items() if variable.states)
+    source, options, earlier = intake.source, intake.em, intake.earlier
+    may_hide = frozenset(variable.name for variable in encoder.variables if variable.states)
+    intake.check(network.variables, network.families)
     held = source.hold(replace(encoder, optional=may_hide))
-    available = held.total(partial(count, families=network.families))
-    available.tally.require_rows(source.name)
-    available = settled(available, source.name, earlier)
-    check(available.variables, network.families)
+    available = intake.settled(held.total(partial(count, families=network.families)), encoder)
     if available.tally.absent:
         log.warning("%s has no column %s, so EM takes it as hidden.", source.name, listing(available.tally.absent))
     # A table that no row informs, and no expert's prior, would start symmetric and stay so.

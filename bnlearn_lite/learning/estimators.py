@@ -83,6 +83,8 @@ class Estimator:
 
     def for_variables(self, variables: Mapping[str, Variable]) -> "Estimator":
         """With each prior under its variable's own name, which is also what parts a Beta's `VAR=STATE`."""
+        if self.unbiased and not any(variable.numeric for variable in variables.values()):
+            raise OptionError("--unbiased would be ignored: it is for Gaussian variables, under --method ml.")
         priors = {}
         for text, prior in self.priors.items():
             if isinstance(prior, Beta) and prior.state is None:
@@ -95,10 +97,6 @@ class Estimator:
                 raise OptionError(f"{other}, and takes no α.")
             priors[name] = prior
         return replace(self, priors=priors, stated_priors=tuple(priors))
-
-    def check_unbiased(self, variables: Mapping[str, Variable]) -> None:
-        if self.unbiased and not any(variable.numeric for variable in variables.values()):
-            raise OptionError("--unbiased would be ignored: it is for Gaussian variables, under --method ml.")
 
     def trusting(self, network: Network, names: Sequence[str], confidence: float) -> "Estimator":
         """Take these tables of the network as priors worth so many cases a row."""

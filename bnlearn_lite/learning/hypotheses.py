@@ -11,25 +11,23 @@ from ..data.batch import Batch
 from ..data.encoding import Encoder
 from ..data.rows import Rows
 from ..data.statistics import Statistics
+from ..data.sums import Sum
 from ..errors import DataError, LimitError, OptionError, log
 from ..inference.prepared import prepare
 from ..model.kinds import DiscreteTable, other_kinds
 from ..model.network import Network
-from ..model.space import HypothesisSpace, networks_of, normalised
+from ..model.space import HypothesisSpace, families_of, networks_of, normalised
 from ..sources.base import Source
 from .counting import count
 from .fitting import make_record, recorded_tally
 
 
 @dataclass(frozen=True)
-class _Seen:
+class _Seen(Sum):
     """Complete discrete rows as counts, whatever the number of hypotheses; the others as each one's log-likelihood."""
 
     complete: Statistics
     others: np.ndarray
-
-    def __add__(self, other: "_Seen") -> "_Seen":
-        return _Seen(self.complete + other.complete, self.others + other.others)
 
 
 def _encoder(space: HypothesisSpace, source: Source) -> Encoder:
@@ -46,7 +44,7 @@ def _by_row(networks: list[Network], rows: Rows) -> Iterator[np.ndarray]:
 def update_hypotheses(space: HypothesisSpace, source: Source) -> HypothesisSpace:
     networks, encoder = networks_of(space), _encoder(space, source)
     discrete = not other_kinds(space.variables.values(), DiscreteTable)
-    families = list(dict.fromkeys(family for network in networks for family in network.families)) if discrete else []
+    families = families_of(networks) if discrete else []
 
     def see(batch: Batch) -> _Seen:
         rows = encoder(batch)

@@ -4,22 +4,20 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ..data.encoding import Encoder
 from ..data.reading import Reading
 from ..data.statistics import Family, Statistics
-from ..data.tally import Tally
 from ..data.variables import Variable
-from ..errors import DataError, NetworkError, OptionError, concerning, counted, listing, quoted
+from ..errors import NetworkError, OptionError, concerning, listing, quoted
 from ..model.kinds import kind_of
 from ..model.network import Network
 from ..model.record import Scoring
 from ..model.space import Hypothesis, HypothesisSpace, normalised
-from ..sources.base import Source
-from .counting import SizeCheck, gather, settled
+from .counting import Intake
 from .estimators import Estimator
 from .fitting import make_record, with_tables
 from .scores import Terms, check_scorable, family_terms
@@ -30,15 +28,6 @@ def scoring_encoder(variables: Iterable[Variable], reading: Reading) -> Encoder:
     if reading.missing in ("available", "em"):
         raise OptionError(f"--missing {reading.missing} would judge graphs on different rows. Use drop or state.")
     return Encoder(tuple(variables), reading, complete=True)
-
-
-def check_losses(tally: Tally, reading: Reading, source: str) -> None:
-    if reading.missing is None and tally.used < tally.weight / 2:
-        raise DataError(
-            f"{source}: only {tally.used:,.15g} of {counted(tally.weight, 'row')} are complete; most gaps are in "
-            f"{listing([name for name, _ in tally.missing.most_common(3)])}. Give --missing drop to use just these, "
-            "or --missing state to make a missing cell a state."
-        )
 
 
 def common_variables(candidates: Mapping[str, Network]) -> dict[str, Variable]:
@@ -87,16 +76,10 @@ class Ranking:
 
     @classmethod
     def of(
-        cls,
-        candidates: Mapping[str, Network],
-        priors: Mapping[str, float],
-        source: Source,
-        scoring: Scoring,
-        check: SizeCheck | None = None,
-        earlier: Statistics | None = None,
-    ) -> "Ranking":
+        cls, candidates: Mapping[str, Network], priors: Mapping[str, float], intake: Intake, scoring: Scoring
+    ) -> Self:
         """Count each distinct family once, in one pass."""
-        variables = earlier.variables if earlier else common_variables(candidates)
+        source, variables = intake.source, intake.earlier.variables if intake.earlier else common_variables(candidates)
         check_scorable(scoring, variables.values())
         families, members, names = dict[Family, int](), [], list(variables)
         for network in candidates.values():
@@ -104,9 +87,7 @@ class Ranking:
             if list(network.variables) != names:
                 own = [(*network.parents.get(name, ()), name) for name in names]
             members.append([families.setdefault(family, len(families)) for family in own])
-        statistics = gather(source, scoring_encoder(variables.values(), source.reading), list(families), check)
-        check_losses(earlier.tally + statistics.tally if earlier else statistics.tally, source.reading, source.name)
-        total = settled(statistics, source.name, earlier)
+        total = intake.statistics(scoring_encoder(variables.values(), source.reading), list(families))
         with concerning(source.name):
             terms = family_terms(total, list(families), scoring)
         return cls(candidates, priors, scoring, source.reading, total, terms, np.array(members))

@@ -50,10 +50,6 @@ class Fitted(Record, frozen=True):
     em: EmRecord | None = None
     search: SearchRecord | None = None
 
-    def cell_reading(self) -> Reading:
-        """How the model's cells were understood, which holds for evidence too."""
-        return Reading(na=self.na, exact_labels=self.exact_labels)
-
     def reading(self, given: Reading) -> Reading:
         """Read further rows as the first were read, unless told otherwise. A file's own layout never carries over."""
         names = ("missing", "weights", "na", "exact_labels")

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.statistics import Family
 from ..data.variables import Variable
 from ..errors import NetworkError, concerning, listing, quoted
 from .checks import check_keys, check_name, repeated
@@ -139,6 +140,11 @@ def normalised(logs: np.ndarray) -> np.ndarray:
 
 def networks_of(model: Model) -> list[Network]:
     return [model] if isinstance(model, Network) else [member.network for member in model.hypotheses]
+
+
+def families_of(networks: Iterable[Network]) -> list[Family]:
+    """Each once."""
+    return list(dict.fromkeys(family for network in networks for family in network.families))
 
 
 def _declare(member: Hypothesis | Mapping[str, Any], number: int) -> Hypothesis:

@@ -1,5 +1,6 @@
 """Options that travel together. A group is also the object that carries them to the work."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
@@ -19,6 +20,7 @@ class Option:
     default: Any = None
     choices: tuple[str, ...] = ()
     least: int | None = None
+    below: float = math.inf
     repeat: bool = False
     required: bool = False  # by the command
     spelt: tuple[str, ...] = ()  # its flags, where they are not the keyword's
@@ -119,9 +121,18 @@ class ScoreOptions(Group):
     structure_bits: bool = Option("Add the cost of writing down the graph.", bool, default=False).field()
 
 
+_EDGE = Option("An edge that must be there.", (str, str), "PARENT CHILD", repeat=True, python="list of (parent, child)")
+
+
 @dataclass(frozen=True)
 class SearchOptions(Group):
     exact: bool = Option("Give the proven optimum, of up to 22 variables.", bool, default=False).field()
     seed: int = Option("Fixes every random choice.", int, default=0, least=0).field()
     seconds: float | None = Option("Stop by then, as Ctrl-C does, with the best graph so far.", float).field()
     bootstrap: int = Option("Search so many resamples, and count each edge.", int, "N", default=0, least=0).field()
+    require: Sequence[Sequence[str]] | None = _EDGE.field()
+    forbid: Sequence[Sequence[str]] | None = replace(_EDGE, help="An edge that must not be there.").field()
+    tiers: Sequence[Sequence[str]] | None = Option(
+        "No edge points to an earlier tier.", metavar="VAR,...", repeat=True, spelt=("--tier",), python="list of lists"
+    ).field()
+    max_parents: int | None = Option("The most parents of any variable.", int, least=0).field()

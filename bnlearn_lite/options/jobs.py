@@ -16,18 +16,17 @@ def _plot(what: str) -> dict[str, Option]:
     return {"plot": Option(f"A .svg, .png or .pdf file, for a chart of {what}.", metavar="FILE", python="path")}
 
 
-JSON = {"json": Option("Give the result as JSON.", bool)}
+JSON = {"json": Option("Give the result as JSON.", bool, default=False)}
 _JOBS = ReadingOptions.declared("jobs")
 _RULE = {"rule": Option("How a hypothesis space predicts.", choices=RULES, default="bayes")}
 _GIVEN = {"given": Option("A finding.", metavar="VAR=VALUE", repeat=True)}
 _KIND = Option("Naive Bayes, its tree-augmented or averaged form, or the best on trial.", choices=CLASSIFIERS)
 _MODEL_OUTPUT = _output("The file to save the model in.")
 _ROWS_OUTPUT = _output("A .csv, .csv.gz, .parquet or .xlsx file to stream the rows to; - prints them.", False) | {
-    "raw": Option("Put no apostrophe before text that a spreadsheet would run.", bool)
+    "raw": Option("Put no apostrophe before text that a spreadsheet would run.", bool, default=False)
 }
 _CONFIDENCE = Option("Take tables without counts as a prior worth so many cases a row.", float)
 _TRAINING = ColumnOptions.declared() | EstimatorOptions.declared() | EmOptions.declared()
-_EDGE = Option("An edge that must be there.", (str, str), "PARENT CHILD", repeat=True, python="list of (parent, child)")
 
 OPTIONS: dict[str, dict[str, Option]] = {
     "fit": {
@@ -40,7 +39,9 @@ OPTIONS: dict[str, dict[str, Option]] = {
     "update": {
         **_MODEL_OUTPUT,
         "confidence": _CONFIDENCE,
-        "trace": Option("For a space of fixed hypotheses, give the posterior before any row and after each.", bool),
+        "trace": Option(
+            "For a space of fixed hypotheses, give the posterior before any row and after each.", bool, default=False
+        ),
         **_plot("the trace, and of the predictions along it"),
         **ReadingOptions.declared(),
         **EmOptions.declared("iterations", "tolerance"),
@@ -50,7 +51,7 @@ OPTIONS: dict[str, dict[str, Option]] = {
         "candidate_prior": Option(
             "A candidate's prior weight, in place of 1.", metavar="NAME=P", repeat=True, python="{name: weight}"
         ),
-        "by_variable": Option("Give each variable's bits, to show where the candidates differ.", bool),
+        "by_variable": Option("Give each variable's bits, to show where the candidates differ.", bool, default=False),
         **_output("Save the fitted candidates under their posterior.", required=False),
         **_plot("the data and model bits"),
         **ReadingOptions.declared(),
@@ -78,16 +79,6 @@ OPTIONS: dict[str, dict[str, Option]] = {
         **_MODEL_OUTPUT,
         **ScoreOptions.declared(),
         **SearchOptions.declared(),
-        "require": _EDGE,
-        "forbid": replace(_EDGE, help="An edge that must not be there."),
-        "tiers": Option(
-            "No edge points to an earlier tier.",
-            metavar="VAR,...",
-            repeat=True,
-            spelt=("--tier",),
-            python="list of lists",
-        ),
-        "max_parents": Option("The most parents of any variable.", int, least=0),
         "start": Option("A network to improve on, whose states are kept.", metavar="NETWORK", python="Network or path"),
         **_plot("the bootstrap's strengths"),
         **ColumnOptions.declared(),
@@ -100,11 +91,11 @@ OPTIONS: dict[str, dict[str, Option]] = {
         "likelihood": Option(
             "Soft evidence, once for each state.", (str, float), "VAR=STATE L", repeat=True, python="list of (str, L)"
         ),
-        "interval": Option("Add a credible interval at this level, such as 0.9.", float, "LEVEL"),
+        "interval": Option("Add a credible interval at this level, such as 0.9.", float, "LEVEL", below=1),
         "trials": Option("Add the chance of each count in so many further cases.", int, "N", least=1),
-        "explain": Option("Add each finding's weight of evidence.", bool),
+        "explain": Option("Add each finding's weight of evidence.", bool, default=False),
         **_plot("the weights of evidence"),
-        "mpe": Option("Give the most probable explanation of the evidence.", bool),
+        "mpe": Option("Give the most probable explanation of the evidence.", bool, default=False),
         **_RULE,
         **_JOBS,
         **JSON,
@@ -127,7 +118,7 @@ OPTIONS: dict[str, dict[str, Option]] = {
         **_JOBS,
     },
     "show": {
-        "interval": Option("The credible intervals' level.", float, default=0.9),
+        "interval": Option("The credible intervals' level.", float, default=0.9, below=1),
         "rows": Option("The most rows of each table; 0 shows all.", int, default=12, least=0),
         **_plot("each row's prior and posterior, or of the hypotheses' weights"),
     },

@@ -1,7 +1,6 @@
 """What the user knows of the graph, checked and turned into matrices."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import networkx as nx
@@ -10,6 +9,7 @@ import numpy as np
 from ..data.variables import Variable
 from ..errors import OptionError, QueryError, counted, listing, quoted
 from ..model.network import Network, find_variable
+from ..options.groups import SearchOptions
 
 Edge = tuple[str, str]
 
@@ -23,68 +23,63 @@ class Constraints(NamedTuple):
     most_parents: int
 
 
-@dataclass(frozen=True)
-class Knowledge:
-    require: Sequence[Edge] = ()
-    forbid: Sequence[Edge] = ()
-    tiers: Sequence[Sequence[str]] = ()
-    max_parents: int | None = None
-    start: Network | None = None
+def constraints_of(
+    options: SearchOptions, start_from: Network | None, variables: Mapping[str, Variable]
+) -> Constraints:
+    """Refuses any that contradict each other, naming them."""
+    position, count = {name: at for at, name in enumerate(variables)}, len(variables)
 
-    def constraints(self, variables: Mapping[str, Variable]) -> Constraints:
-        """Refuses any that contradict each other, naming them."""
-        position, count = {name: at for at, name in enumerate(variables)}, len(variables)
+    def find(text: str, option: str) -> str:
+        try:
+            return find_variable(variables, text)
+        except QueryError as error:
+            raise OptionError(f"--{option}: {error}") from None
 
-        def find(text: str, option: str) -> str:
-            try:
-                return find_variable(variables, text)
-            except QueryError as error:
-                raise OptionError(f"--{option}: {error}") from None
+    def edges(pairs: Sequence[Sequence[str]], option: str) -> list[Edge]:
+        return [(find(parent, option), find(child, option)) for parent, child in pairs]
 
-        def edges(pairs: Sequence[Edge], option: str) -> list[Edge]:
-            return [(find(parent, option), find(child, option)) for parent, child in pairs]
+    tier_of: dict[str, int] = {}
+    for number, tier in enumerate(options.tiers or (), 1):
+        for name in (find(text, "tier") for text in tier):
+            if tier_of.setdefault(name, number) != number:
+                raise OptionError(f"{quoted(name)} is in tiers {tier_of[name]} and {number}. Keep it in one.")
+    tiers = np.array([tier_of.get(name, np.nan) for name in variables])
+    numeric = np.array([variable.numeric for variable in variables.values()])
+    allowed = ~(np.eye(count, dtype=bool) | (tiers > tiers[:, None]) | (numeric > numeric[:, None]))
+    forbidden = set(edges(options.forbid or (), "forbid"))
+    for parent, child in forbidden:
+        allowed[position[child], position[parent]] = False
+    wanted = dict.fromkeys(edges(start_from.edges if start_from else (), "start"), "in the starting network")
+    wanted |= dict.fromkeys(edges(options.require or (), "require"), "required")
+    required, start = np.zeros((2, count, count), bool)
+    for (parent, child), why in wanted.items():
+        at = position[child], position[parent]
+        start[at], required[at] = True, why == "required"
+        if not allowed[at] and parent != child:
+            if (parent, child) in forbidden:
+                clash = "it is also forbidden"
+            elif numeric[at[1]] > numeric[at[0]]:
+                clash = "a discrete variable cannot have a Gaussian parent"
+            else:
+                clash = f"it points from tier {tier_of[parent]} back to tier {tier_of[child]}"
+            raise OptionError(f"The edge {_arrow(parent, child)} is {why}, but {clash}. Drop one of the two.")
+    _check_together(wanted, options.max_parents)
+    most = count if options.max_parents is None else min(int(options.max_parents), count)
+    return Constraints(allowed, required, start, most)
 
-        tier_of: dict[str, int] = {}
-        for number, tier in enumerate(self.tiers, 1):
-            for name in (find(text, "tier") for text in tier):
-                if tier_of.setdefault(name, number) != number:
-                    raise OptionError(f"{quoted(name)} is in tiers {tier_of[name]} and {number}. Keep it in one.")
-        tiers = np.array([tier_of.get(name, np.nan) for name in variables])
-        numeric = np.array([variable.numeric for variable in variables.values()])
-        allowed = ~(np.eye(count, dtype=bool) | (tiers > tiers[:, None]) | (numeric > numeric[:, None]))
-        forbidden = set(edges(self.forbid, "forbid"))
-        for parent, child in forbidden:
-            allowed[position[child], position[parent]] = False
-        wanted = dict.fromkeys(edges(self.start.edges if self.start else (), "start"), "in the starting network")
-        wanted |= dict.fromkeys(edges(self.require, "require"), "required")
-        required, start = np.zeros((2, count, count), bool)
-        for (parent, child), why in wanted.items():
-            at = position[child], position[parent]
-            start[at], required[at] = True, why == "required"
-            if not allowed[at] and parent != child:
-                if (parent, child) in forbidden:
-                    clash = "it is also forbidden"
-                elif numeric[at[1]] > numeric[at[0]]:
-                    clash = "a discrete variable cannot have a Gaussian parent"
-                else:
-                    clash = f"it points from tier {tier_of[parent]} back to tier {tier_of[child]}"
-                raise OptionError(f"The edge {_arrow(parent, child)} is {why}, but {clash}. Drop one of the two.")
-        self._check_together(wanted)
-        most = count if self.max_parents is None else min(int(self.max_parents), count)
-        return Constraints(allowed, required, start, most)
 
-    def _check_together(self, wanted: Mapping[Edge, str]) -> None:
-        graph = nx.DiGraph(list(wanted))
-        if not nx.is_directed_acyclic_graph(graph):
-            cycle = ", ".join(f"{_arrow(*edge)} ({wanted[edge]})" for edge in nx.find_cycle(graph))
-            raise OptionError(f"These edges form a cycle: {cycle}. Drop one of them.")
-        for child, parents in graph.pred.items():
-            if self.max_parents is not None and len(parents) > self.max_parents:
-                why = " or ".join(sorted({wanted[parent, child] for parent in parents}))
-                raise OptionError(
-                    f"{quoted(child)} has {counted(len(parents), 'parent')} {why} ({listing(parents)}), but "
-                    f"--max-parents is {self.max_parents}. Raise it, or drop an edge."
-                )
+def _check_together(wanted: Mapping[Edge, str], most: int | None) -> None:
+    graph = nx.DiGraph(list(wanted))
+    if not nx.is_directed_acyclic_graph(graph):
+        cycle = ", ".join(f"{_arrow(*edge)} ({wanted[edge]})" for edge in nx.find_cycle(graph))
+        raise OptionError(f"These edges form a cycle: {cycle}. Drop one of them.")
+    for child, parents in graph.pred.items():
+        if most is not None and len(parents) > most:
+            why = " or ".join(sorted({wanted[parent, child] for parent in parents}))
+            raise OptionError(
+                f"{quoted(child)} has {counted(len(parents), 'parent')} {why} ({listing(parents)}), but "
+                f"--max-parents is {most}. Raise it, or drop an edge."
+            )
 
 
 def _arrow(parent: str, child: str) -> str:

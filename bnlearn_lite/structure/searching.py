@@ -11,54 +11,49 @@ from ..data.statistics import Statistics
 from ..data.variables import Variable
 from ..errors import LimitError, OptionError, concerning, listing, log
 from ..learning.columns import choose_variables
-from ..learning.counting import SizeCheck, count, require_states
+from ..learning.counting import Intake, count
 from ..learning.cuts import bin_variables
 from ..learning.estimators import Estimator
 from ..learning.fitting import make_record, with_tables
-from ..learning.ranking import check_losses, scoring_encoder
+from ..learning.ranking import scoring_encoder
 from ..learning.scores import check_scorable, family_terms
 from ..model.kinds import DiscreteTable, GaussianTable, other_kinds
 from ..model.network import Network
 from ..model.record import Scoring, SearchRecord
 from ..options.groups import ColumnOptions, SearchOptions
 from ..sources.base import Source
-from .knowledge import Knowledge
+from .knowledge import constraints_of
 from .problem import SINGULAR
 
 MOST_VARIABLES, MOST_EXACT_VARIABLES = 5_000, 22
 
 
 def search_network(
-    source: Source,
+    intake: Intake,
     choice: ColumnOptions,
     scoring: Scoring,
-    knowledge: Knowledge,
     effort: SearchOptions,
+    start: Network | None,
     estimator: Estimator,
-    check: SizeCheck,
 ) -> Network:
-    reading = source.reading
+    source, reading = intake.source, intake.source.reading
     scoring_encoder((), reading)  # refuses a wrong --missing before any reading
-    variables = _variables(source, choice, knowledge.start, effort.exact)
+    variables = _variables(source, choice, start, effort.exact)
     named = {variable.name: variable for variable in variables}
     if others := other_kinds(variables, DiscreteTable, GaussianTable):  # the kinds that have compiled scores
         raise OptionError(f"search takes discrete and Gaussian variables, and {others}.")
     check_scorable(scoring, variables)
-    estimator.check_unbiased(named)
-    constraints, estimator = knowledge.constraints(named), estimator.for_variables(named)
-    rows = source.rows(scoring_encoder(variables, reading))
-    rows.tally.require_rows(source.name)
-    check_losses(rows.tally, reading, source.name)
-    require_states(rows.variables, source.name)
-    rows.tally.report(rows.variables)
-    if scoring.score == "loglik" and knowledge.max_parents is None:
+    constraints, estimator = constraints_of(effort, start, named), estimator.for_variables(named)
+    rows = source.rows(encoder := scoring_encoder(variables, reading))
+    intake.settled(count(rows, ()), encoder)
+    if scoring.score == "loglik" and effort.max_parents is None:
         log.warning("loglik has no penalty, so it takes every edge that a table has room for. Give --max-parents.")
     with concerning(source.name):
         names = list(named)
-        start = [(names[parent], names[child]) for child, parent in zip(*constraints.start.nonzero(), strict=True)]
-        empty_bits = _scored(Network((), rows.variables), rows, scoring, check)[1]
-        if start:  # to refuse now what could not be scored or fitted
-            _scored(Network(start, rows.variables), rows, scoring, check)
+        edges = [(names[parent], names[child]) for child, parent in zip(*constraints.start.nonzero(), strict=True)]
+        empty_bits = _scored(Network((), rows.variables), rows, scoring, intake)[1]
+        if edges:  # to refuse now what could not be scored or fitted
+            _scored(Network(edges, rows.variables), rows, scoring, intake)
         _note_linear_pairs(rows)
         from .finding import Finder  # loads numba
 
@@ -66,9 +61,9 @@ def search_network(
         finder = Finder(rows.distinct(), scoring, constraints, effort.exact, every_row, int(effort.seed), reading.jobs)
         found = finder.find(effort.seconds, int(effort.bootstrap))
         graph = Network(found.edges, rows.variables)
-        if knowledge.start:
-            graph = graph.replaced(name=knowledge.start.name, metadata=knowledge.start.metadata)
-        statistics, bits = _scored(graph, rows, scoring, check)
+        if start:
+            graph = graph.replaced(name=start.name, metadata=start.metadata)
+        statistics, bits = _scored(graph, rows, scoring, intake)
         if found.interrupted:
             unproven = ", and is not proven to be the optimum" if effort.exact and not found.proven else ""
             log.warning("The search was stopped early. The graph is the best found so far%s.", unproven)
@@ -81,8 +76,8 @@ def search_network(
         return with_tables(graph, statistics, estimator, make_record(estimator, reading, rows.tally, search=search))
 
 
-def _scored(graph: Network, rows: Rows, scoring: Scoring, check: SizeCheck) -> tuple[Statistics, float]:
-    check(rows.variables, graph.families)
+def _scored(graph: Network, rows: Rows, scoring: Scoring, intake: Intake) -> tuple[Statistics, float]:
+    intake.check(rows.variables, graph.families)
     statistics = count(rows, graph.families)
     return statistics, float(family_terms(statistics, graph.families, scoring).bits.sum())
 

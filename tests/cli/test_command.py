@@ -164,6 +164,6 @@ def test_show_fits_80_columns_and_says_when_it_cuts():
 
 def test_the_simulated_data_sets_can_be_remade():
     subprocess.run([sys.executable, ROOT / "datasets" / "simulate.py", "."], check=True)
-    assert len(list(Path().iterdir())) == 4
+    assert len(list(Path().iterdir())) == 5
     for path in Path().iterdir():
         pd.testing.assert_frame_equal(pd.read_csv(path), pd.read_csv(ROOT / "datasets" / path.name))

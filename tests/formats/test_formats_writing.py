@@ -6,8 +6,7 @@ from importlib.resources import files
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import bnlearn_lite as bn
 from bnlearn_lite.model.space import Hypothesis
@@ -174,7 +173,7 @@ def test_gaussian_variables_go_only_to_hugin(tmp_path):
     }
     network = bn.Network([("normal", "y z"), ("D", "y z"), ("normal", "W")], variables, tables)
     assert_same(through(network, tmp_path / "mixed.net"), network)
-    with pytest.raises(bn.NetworkError, match="'normal', .* are Gaussian, which .* cannot hold"):
+    with pytest.raises(bn.NetworkError, match=r"'normal', .* are Gaussian, which .* cannot hold"):
         bn.save(network, tmp_path / "mixed.bif")
 
 

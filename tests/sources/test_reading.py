@@ -11,8 +11,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import xlsxwriter
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support import assert_same_tables
 
 import bnlearn_lite as bn

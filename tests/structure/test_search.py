@@ -10,6 +10,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from bnlearn_lite.scoring.scores import choose_scoring, family_terms
 from click.testing import CliRunner
 
 import bnlearn_lite as bn
@@ -17,7 +18,6 @@ from bnlearn_lite.cli import commands
 from bnlearn_lite.data.rows import Rows
 from bnlearn_lite.data.statistics import count
 from bnlearn_lite.data.variables import Variable
-from bnlearn_lite.scoring.scores import choose_scoring, family_terms
 from bnlearn_lite.structure import finding, rounds
 from bnlearn_lite.structure.equivalence import undirected_edges
 from bnlearn_lite.structure.families import Scratch, score_discrete

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
+from ..compiled import allocating
 from .rows import Rows
 
 BLOCK = 2048  # rows whose keys stay in the first-level cache
@@ -25,7 +25,7 @@ def count_dense(rows: Rows, families: Sequence[tuple[str, ...]]) -> list[np.ndar
     return [counts[start:end] for start, end in pairwise(ends.tolist())]
 
 
-@njit(cache=True, nogil=True)
+@allocating
 def _pack(spans: np.ndarray, members: np.ndarray, starts: np.ndarray, order: np.ndarray, most: int) -> np.ndarray:
     """Give each family the recent pack that it enlarges least, or a new one. `order` brings a child's together."""
     pack_of = np.empty(len(starts) - 1, np.int64)
@@ -53,7 +53,7 @@ def _pack(spans: np.ndarray, members: np.ndarray, starts: np.ndarray, order: np.
     return pack_of
 
 
-@njit(cache=True, nogil=True)
+@allocating
 def _histogram(
     codes: np.ndarray, weights: np.ndarray, axes: np.ndarray, spans: np.ndarray, gapped: np.ndarray, keys: np.ndarray
 ) -> np.ndarray:
@@ -86,7 +86,7 @@ def _histogram(
     return joint
 
 
-@njit(cache=True, nogil=True)
+@allocating
 def _sum_down(
     joint: np.ndarray, axes: np.ndarray, family: np.ndarray, sizes: np.ndarray, gapped: np.ndarray, counts: np.ndarray
 ) -> None:
@@ -110,7 +110,7 @@ def _sum_down(
             counts[target[cell]] += joint[cell]
 
 
-@njit(cache=True, nogil=True)
+@allocating
 def _count(
     codes: np.ndarray,
     weights: np.ndarray,

@@ -1,33 +1,41 @@
 """The compiled kernel, which runs a program on 32 rows at a time. `work[slot]` is one cell of a factor."""
 
-import numpy as np
-from numba import njit, uint32
+from typing import NamedTuple
 
-from .lanes import LANES, add_scaled, allows, load, spread, store
+import numpy as np
+from numpy import uint32
+
+from ..compiled import allocating, inlined, inner
+from ..compiled.lanes import LANES, add_scaled, allows, load, spread, store
 
 LOOKUP, TABULATED, FINDING, PRODUCT, BY_CONSTANT = range(5)  # TABULATED is a lookup among the constants
-# A step is a row of kind, slot, cells, count, index, left gap and right gap.
-# `count` is a lookup's indexed variables, or the terms of a sum. At `index` stand, for a lookup, each cell's place in
+KIND, SLOT, CELLS, COUNT, INDEX, LEFT_GAP, RIGHT_GAP = range(7)  # the fields of a step
+# COUNT is a lookup's indexed variables, or the terms of a sum. At INDEX stand, for a lookup, each cell's place in
 # the tables and then (column, stride) pairs; for a finding, its column; for a product, each cell's two first inputs.
 # The gaps lead from one term's inputs to the next.
 SPREAD = 1e-100  # after rescaling, the least that a positive entry may be
 
-Code = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
-Block = tuple[np.ndarray, np.ndarray, int]  # the codes, where each column starts in them, and the first row
-_compiled = njit(cache=True, nogil=True, error_model="numpy")
-_inlined = njit(inline="always", error_model="numpy")
+Code = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # steps, indices, rescales, tables, constants
 
 
-@_inlined
+class Block(NamedTuple):
+    """The 32 rows in hand."""
+
+    codes: np.ndarray
+    starts: np.ndarray  # of each column, among the codes
+    first: int  # row
+
+
+@inlined
 def _find_shifts(indices: np.ndarray, start: int, count: int, block: Block, shifts: np.ndarray) -> None:
-    codes, columns, first = block
     for lane in range(LANES):
         shifts[lane] = 0
     for term in range(start, start + 2 * count, 2):
-        add_scaled(codes, columns[uint32(indices[uint32(term)])] + first, indices[uint32(term + 1)], shifts)
+        column, stride = indices[uint32(term)], indices[uint32(term + 1)]
+        add_scaled(block.codes, block.starts[uint32(column)] + block.first, stride, shifts)
 
 
-@_compiled
+@inner
 def _rescale(work: np.ndarray, slot: int, cells: int, log_scales: np.ndarray) -> None:
     for lane in range(LANES):
         top, least = 0.0, np.inf
@@ -40,12 +48,12 @@ def _rescale(work: np.ndarray, slot: int, cells: int, log_scales: np.ndarray) ->
             work[cell, lane] /= top
 
 
-@_inlined
+@inlined
 def _forward(code: Code, block: Block, shifts: np.ndarray, work: np.ndarray, log_scales: np.ndarray) -> None:
     steps, indices, rescales, tables, constants = code
     for at in range(len(steps)):
-        kind, slot, cells, count, index = steps[at, 0], steps[at, 1], steps[at, 2], steps[at, 3], steps[at, 4]
-        left_gap, right_gap = steps[at, 5], steps[at, 6]
+        kind, slot, cells, count = steps[at, KIND], steps[at, SLOT], steps[at, CELLS], steps[at, COUNT]
+        index, left_gap, right_gap = steps[at, INDEX], steps[at, LEFT_GAP], steps[at, RIGHT_GAP]
         if kind <= TABULATED:
             _find_shifts(indices, index + cells, count, block, shifts)
             entries = tables if kind == LOOKUP else constants
@@ -55,7 +63,7 @@ def _forward(code: Code, block: Block, shifts: np.ndarray, work: np.ndarray, log
                     work[row, lane] = entries[uint32(place + shifts[lane])]
         elif kind == FINDING:
             for cell in range(cells):
-                store(work, slot + cell, allows(block[0], block[1][indices[index]] + block[2], cell))
+                store(work, slot + cell, allows(block.codes, block.starts[indices[index]] + block.first, cell))
         elif kind == PRODUCT:
             for cell in range(cells):
                 left, right = indices[uint32(index + 2 * cell)], indices[uint32(index + 2 * cell + 1)]
@@ -75,14 +83,15 @@ def _forward(code: Code, block: Block, shifts: np.ndarray, work: np.ndarray, log
             _rescale(work, slot, cells, log_scales)
 
 
-@_compiled
+@inner
 def _backward(
     code: Code, block: Block, shifts: np.ndarray, work: np.ndarray, slopes: np.ndarray, counts: np.ndarray
 ) -> None:
     """An entry's expected count is its value times the slope of the weighted log evidence with respect to it."""
     steps, indices, rescales, _, _ = code
     for at in range(len(steps) - 1, -1, -1):
-        kind, slot, cells, count, index = steps[at, 0], steps[at, 1], steps[at, 2], steps[at, 3], steps[at, 4]
+        kind, slot, cells, count = steps[at, KIND], steps[at, SLOT], steps[at, CELLS], steps[at, COUNT]
+        index, left_gap, right_gap = steps[at, INDEX], steps[at, LEFT_GAP], steps[at, RIGHT_GAP]
         if kind == LOOKUP:
             _find_shifts(indices, index + cells, count, block, shifts)
             for cell in range(cells):
@@ -97,8 +106,8 @@ def _backward(
                         slopes[slot + cell, lane] *= 1 / work[slot + cells, lane] if live else 0.0
                 slope = load(slopes, slot + cell)
                 for term in range(count):
-                    left = indices[index + 2 * cell] + term * steps[at, 5]
-                    right = indices[index + 2 * cell + 1] + term * steps[at, 6]
+                    left = indices[index + 2 * cell] + term * left_gap
+                    right = indices[index + 2 * cell + 1] + term * right_gap
                     if kind == PRODUCT:
                         store(slopes, left, load(slopes, left) + slope * load(work, right))
                         store(slopes, right, load(slopes, right) + slope * load(work, left))
@@ -106,7 +115,7 @@ def _backward(
                         store(slopes, left, load(slopes, left) + slope)
 
 
-@_inlined
+@inlined
 def _aligned(slots: int) -> np.ndarray:
     """Starts on a cache line, so that no load straddles two."""
     room = np.zeros(slots * LANES + 8)
@@ -114,7 +123,7 @@ def _aligned(slots: int) -> np.ndarray:
     return room[skip : skip + slots * LANES].reshape(slots, LANES)
 
 
-@_compiled
+@allocating
 def run(
     code: Code,
     slots: int,
@@ -127,16 +136,17 @@ def run(
     counts: np.ndarray,
 ) -> None:
     work, slopes = _aligned(slots), _aligned(slots if len(counts) else 0)
-    shifts, log_scales, totals = np.empty(LANES, np.int32), np.empty(LANES), np.empty((2, LANES))
-    answer, starts = code[0][-1, 1], columns * codes.shape[1]
+    shifts, log_scales, totals, shares = np.empty(LANES, np.int32), np.empty(LANES), np.empty(LANES), np.empty(LANES)
+    steps, _, _, _, _ = code
+    answer, starts = steps[-1, SLOT], columns * codes.shape[1]
     for first in range(0, codes.shape[1], LANES):
-        filled, block = min(LANES, codes.shape[1] - first), (codes, starts, first)
+        filled, block = min(LANES, codes.shape[1] - first), Block(codes, starts, first)
         if filled < LANES:  # the last rows, padded out
             padded = np.zeros((len(codes), LANES), codes.dtype)
             for column in columns:
                 for lane in range(filled):
                     padded[column, lane] = codes[column, first + lane]
-            block = (padded, columns * LANES, 0)
+            block = Block(padded, columns * LANES, 0)
         for lane in range(LANES):
             log_scales[lane] = 0
         _forward(code, block, shifts, work, log_scales)
@@ -145,17 +155,18 @@ def run(
             total = total + load(work, answer + cell)
         store(totals, 0, total)
         for cell in range(len(probabilities)):
-            store(totals, 1, load(work, answer + cell) / total)
+            store(shares, 0, load(work, answer + cell) / total)
             line = probabilities[cell, first : first + filled]
             for lane in range(filled):
-                line[lane] = totals[1, lane]
+                line[lane] = shares[lane]
         for lane in range(filled):
-            evidence[uint32(first + lane)] = log_scales[lane] - (0.0 if totals[0, lane] else np.inf)
-        for lane in range(filled if wants_evidence else 0):
-            evidence[first + lane] += np.log(totals[0, lane])
+            evidence[uint32(first + lane)] = log_scales[lane] - (0.0 if totals[lane] else np.inf)
+        if wants_evidence:
+            for lane in range(filled):
+                evidence[first + lane] += np.log(totals[lane])
         if len(counts):
             slopes[:] = 0
             for lane in range(filled):
                 if evidence[first + lane] > -np.inf:
-                    slopes[answer, lane] = weights[first + lane] / totals[0, lane]
+                    slopes[answer, lane] = weights[first + lane] / totals[lane]
             _backward(code, block, shifts, work, slopes, counts)

@@ -2,11 +2,15 @@
 
 import numpy as np
 import pyarrow as pa
-from numba import njit, uint64
+from numpy import uint64
+
+from ..compiled import entry
 
 SLOT_BITS = 11
 MOST_TEXTS = 1 << 9
 MOST_BYTES = 16  # a text this short is known by its length and its first and last eight bytes
+SLOT = np.dtype([(field, uint64) for field in ("first", "last", "length", "code")], align=True)  # of the hash table
+MASKS = np.array([(1 << 8 * min(size, 8)) - 1 for size in range(MOST_BYTES + 1)], uint64)  # keep so many bytes
 
 
 def code_texts(array: pa.Array, offsets: np.ndarray) -> tuple[list[str], np.ndarray] | None:
@@ -16,7 +20,9 @@ def code_texts(array: pa.Array, offsets: np.ndarray) -> tuple[list[str], np.ndar
         return None
     words = np.ndarray((content.size - 7,), "<u8", content, strides=(1,))  # the eight bytes from each place on
     codes, examples = np.empty(len(array), np.intp), np.empty(MOST_TEXTS, np.intp)
-    found = _code(offsets, words, codes, examples)
+    slots = np.zeros(1 << SLOT_BITS, SLOT)
+    slots["length"] = MOST_BYTES + 1  # marks an empty one
+    found = _code(offsets, words, slots, codes, examples)
     if found < 0:
         return None
     if array.null_count:
@@ -27,10 +33,8 @@ def code_texts(array: pa.Array, offsets: np.ndarray) -> tuple[list[str], np.ndar
     return [content[start:end].to_pybytes().decode(errors="replace") for start, end in spans], codes
 
 
-@njit(cache=True, nogil=True)
-def _code(offsets: np.ndarray, words: np.ndarray, codes: np.ndarray, examples: np.ndarray) -> int:
-    slots = np.full((1 << SLOT_BITS, 4), ~uint64(0))  # first word, last word, length and code
-    masks = np.array([~uint64(0) >> uint64(64 - 8 * min(size, 8)) if size else uint64(0) for size in range(17)])
+@entry
+def _code(offsets: np.ndarray, words: np.ndarray, slots: np.ndarray, codes: np.ndarray, examples: np.ndarray) -> int:
     found, last_word = 0, uint64(len(words) - 1)
     for row in range(len(codes)):
         start, end = uint64(offsets[uint64(row)]), uint64(offsets[uint64(row + 1)])
@@ -38,17 +42,18 @@ def _code(offsets: np.ndarray, words: np.ndarray, codes: np.ndarray, examples: n
         if size > MOST_BYTES:
             return -1
         place = min(start, last_word)
-        first = (words[place] >> ((uint64(8) * (start - place)) & uint64(63))) & masks[size]
-        last = words[max(end, uint64(8)) - uint64(8)] & masks[(size + uint64(7)) >> uint64(4) << uint64(3)]
+        first = (words[place] >> ((uint64(8) * (start - place)) & uint64(63))) & MASKS[size]
+        last = words[max(end, uint64(8)) - uint64(8)] & MASKS[(size + uint64(7)) >> uint64(4) << uint64(3)]
         slot = ((first + last * uint64(31)) * uint64(0x9E3779B97F4A7C15)) >> uint64(64 - SLOT_BITS)
-        while (slots[slot, 0] != first) | (slots[slot, 1] != last) | (slots[slot, 2] != size):
-            if slots[slot, 2] <= MOST_BYTES:
+        while (slots[slot].first != first) | (slots[slot].last != last) | (slots[slot].length != size):
+            if slots[slot].length <= MOST_BYTES:
                 slot = (slot + uint64(1)) & uint64(len(slots) - 1)
             elif found == MOST_TEXTS:
                 return -1
             else:
-                slots[slot, 0], slots[slot, 1], slots[slot, 2], slots[slot, 3] = first, last, size, uint64(found)
+                new = slots[slot]
+                new.first, new.last, new.length, new.code = first, last, size, uint64(found)
                 examples[found] = row
                 found += 1
-        codes[row] = slots[slot, 3]
+        codes[row] = slots[slot].code
     return found

@@ -12,7 +12,7 @@ from .subsets import discrete_sums, gaussian_sums
 def optimum(problem: Problem, stop: np.ndarray, jobs: int | None) -> np.ndarray | None:
     """The best graph, indexed [child, parent]; None if stopped."""
     # Bit i of a set is variable order[i]: the Gaussian ones last, and the large first, which prunes early.
-    order = np.lexsort((-problem.sizes, problem.line))
+    order = np.lexsort((-problem.sizes, problem.column))
     best = []  # by child and set of the others: the score of the best parents in that set
     for scores in _family_scores(problem, order, stop, jobs):
         for bit in range(len(order) - 1):
@@ -57,7 +57,7 @@ def _skipping(sets: np.ndarray | int, bit: int) -> np.ndarray | int:
 
 def _family_scores(problem: Problem, order: np.ndarray, stop: np.ndarray, jobs: int | None) -> Iterator[np.ndarray]:
     """For each child, its score with each set of the others as parents."""
-    sizes, discrete = problem.sizes[order], order[problem.line[order] == 0]
+    sizes, discrete = problem.sizes[order], order[problem.column[order] == 0]
     least = [math.prod(problem.sizes[parents].tolist()) for parents in problem.required]  # rows of each one's table
     most = max(_most_cells(problem, child, least[child]) for child in range(len(order)))
     k2 = problem.marginal and not problem.ess
@@ -74,7 +74,7 @@ def _family_scores(problem: Problem, order: np.ndarray, stop: np.ndarray, jobs: 
             rows = np.append(rows, rows * problem.sizes[other])
         sets, bits = np.arange(len(rows)), 1 << np.arange(len(others))
         counts = np.bitwise_count(sets)
-        if problem.line[child]:
+        if problem.column[child]:
             fit = (_halves(densities, at)[1] - _halves(densities, at)[0]).ravel()
             width = np.bitwise_count(sets >> len(discrete)) + 1.0
             parameters, cells = rows * (width + 1), rows * (1 + width + width**2)
@@ -86,7 +86,7 @@ def _family_scores(problem: Problem, order: np.ndarray, stop: np.ndarray, jobs: 
         required, allowed = bits @ problem.required[child, others], bits @ problem.allowed[child, others]
         small = (cells <= problem.most_cells) & (counts <= problem.most_parents) | (sets == required)
         usable = (sets & ~allowed == required) & small & ~np.isnan(fit)
-        yield np.where(usable, fit - problem.price * parameters - problem.graph_price[counts], -np.inf)
+        yield np.where(usable, fit - problem.penalty * parameters - problem.graph_penalty[counts], -np.inf)
 
 
 def _most_cells(problem: Problem, child: int, least_rows: int) -> int:
@@ -94,7 +94,7 @@ def _most_cells(problem: Problem, child: int, least_rows: int) -> int:
     states, most = int(problem.sizes[child]), float(problem.most_cells)
     if states == 1:
         return least_rows
-    if problem.price:
-        most_gain = problem.weights.sum() * math.log(states) + problem.graph_price.max()
-        most = min(most, states * (least_rows + most_gain / problem.price / (states - 1)))
+    if problem.penalty:
+        most_gain = problem.weights.sum() * math.log(states) + problem.graph_penalty.max()
+        most = min(most, states * (least_rows + most_gain / problem.penalty / (states - 1)))
     return max(int(most), least_rows * states)

@@ -18,7 +18,7 @@ from ..progress import progress
 from .equivalence import undirected_edges
 from .exact import optimum
 from .knowledge import Constraints, Edge
-from .problem import pose
+from .problem import make_problem
 from .rounds import OrderSearch
 
 Result = TypeVar("Result")
@@ -92,12 +92,12 @@ class Finder:
         return future.result()
 
     def _search(self, rows: Rows, number: int, jobs: int | None) -> Found:
-        problem, names = pose(rows, self.scoring, self.constraints, self.every_row), list(rows.variables)
+        problem, names = make_problem(rows, self.scoring, self.constraints, self.every_row), list(rows.variables)
         random = np.random.default_rng([self.seed, number])
         start = self.constraints.start
         # A sample gets near the answer cheaply. But a Gaussian family that suits it may have no score on all the rows.
         if len(problem.weights) > MANY_ROWS and not rows.numbers and (start == problem.required).all():
-            sample = pose(_resampled(rows, random, SAMPLED_ROWS), self.scoring, self.constraints)
+            sample = make_problem(_resampled(rows, random, SAMPLED_ROWS), self.scoring, self.constraints)
             start = OrderSearch(sample, start, random, self.stop, jobs).run()[0]
         graph, scores = OrderSearch(problem, start, random, self.stop, jobs).run()
         if not (self.stop[0] or np.isfinite(scores).all()):
@@ -132,7 +132,8 @@ class Finder:
         graphs = []
         with progress("Resampling", resamples) as advance:
             for found in ordered_map(search_again, range(1, resamples + 1), self.jobs):
-                graphs += [found] if found and not found.interrupted else []
+                if found and not found.interrupted:
+                    graphs.append(found)
                 advance(1)
                 if self.stop[0]:
                     break

@@ -1,4 +1,4 @@
-"""Compiled choice of a variable's parents, given an order. A set of variables is a line of 64-bit words.
+"""Compiled choice of a variable's parents, given an order. A set of variables is a bit set, in 64-bit words.
 
 Each variable takes the parents that greedy additions and removals reach among its predecessors.
 Every family met is scored once, in a cache that the threads share. An entry depends on its family alone, so which
@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..compiled import inner
+from ..compiled.intrinsics import atomic_add, atomic_claim, atomic_load
 from .families import Scratch
-from .machine import add_shared, claim_shared, inner, read_shared
 from .problem import Problem
 
 SLOTS, POOL = 1 << 19, 1 << 23
@@ -20,7 +21,10 @@ SCORE, BETTER, LISTED, CHANGES = range(4)  # of an entry: the changes follow, be
 MOST_LISTED = 250
 MIXER = -7046029254386353131  # 2⁶⁴ over the golden ratio
 
-Scorer = Callable[[Problem, Scratch, int], int]
+
+class Scorers(NamedTuple):
+    discrete: Callable[[Problem, Scratch, int], int]
+    gaussian: Callable[[Problem, Scratch, int], int]
 
 
 class Cache(NamedTuple):
@@ -28,30 +32,33 @@ class Cache(NamedTuple):
     pool: np.ndarray
     usage: np.ndarray
     stop: np.ndarray  # set from outside, to end the kernels at once
-    reach: int  # how many changes an entry lists beyond the gains
+    near_misses: int  # how many changes an entry lists beyond the gains
 
 
-class Walk(NamedTuple):
-    """One line of search. The first index of `order`, `scores` and `sets` is 0 for now, and 1 for the best so far."""
+class Choice(NamedTuple):
+    """What one thread's `choose_parents` reads and writes."""
 
-    order: np.ndarray
-    scores: np.ndarray
-    sets: np.ndarray  # [., v, 0] is v's parents; [., v, 1] is the variables whose place before or after v mattered
-    hints: np.ndarray  # [0, v] is v's required parents; [1, v] is a good set found earlier
-    unsettled: np.ndarray  # whether a variable may have a better place
-    spare: np.ndarray  # sets: the predecessors, the parents chosen, those that mattered, the parents tried, one more
-    gains: np.ndarray  # by position
+    scratch: Scratch
+    required: np.ndarray  # each variable's required parents
+    hints: np.ndarray  # for each variable, good parents found earlier
+    predecessors: np.ndarray
+    chosen: np.ndarray
+    watched: np.ndarray  # the variables whose place before or after the child mattered
+    trial: np.ndarray  # the parents being tried
+    near_misses: np.ndarray  # the next best changes to those chosen
     entry: np.ndarray  # the one last scored
-    tallies: np.ndarray  # the state of the random numbers, and the work done outside the cache
+    work: np.ndarray  # one number: the work done outside the cache
 
     @classmethod
-    def of(cls, required: np.ndarray, seed: int) -> "Walk":
-        count, words = required.shape
-        return cls(
-            *(np.zeros((2, count), np.int64), np.zeros((2, count)), np.zeros((2, count, 2, words), np.int64)),
-            *(np.array([required, required]), np.zeros(count, bool), np.zeros((5, words), np.int64), np.zeros(count)),
-            *(np.zeros(CHANGES + MOST_LISTED), np.array([seed, 0], np.int64)),
-        )
+    def of(cls, problem: Problem, required: np.ndarray) -> "Choice":
+        sets, entry = np.zeros((5, required.shape[1]), np.int64), np.zeros(CHANGES + MOST_LISTED)
+        return cls._make([Scratch.of(problem), required, required.copy(), *sets, entry, np.zeros(1, np.int64)])
+
+
+@inner
+def assign(members: np.ndarray, others: np.ndarray) -> None:
+    for word in range(len(members)):
+        members[word] = others[word]
 
 
 @inner
@@ -79,21 +86,21 @@ def _find_slot(slots: np.ndarray, usage: np.ndarray, child: int, parents: np.nda
         key = mix(key ^ word)
     slot = 2 * (key >> 8 & SLOTS - 1)
     while True:
-        found = read_shared(slots, slot)
+        found = atomic_load(slots, slot)
         if found == key | 1:
             return slot + 1
         if found:
             slot = (slot + 2) % (2 * SLOTS)
-        elif read_shared(usage, ENTRIES) > SLOTS * 3 // 4:
+        elif atomic_load(usage, ENTRIES) > SLOTS * 3 // 4:
             return 0
-        elif not claim_shared(slots, slot, key | 1):
+        elif not atomic_claim(slots, slot, key | 1):
             return -slot - 1
 
 
 @inner
-def _write_entry(entry: np.ndarray, scores: np.ndarray, child: int, tolerance: float, reach: int) -> int:
+def _write_entry(entry: np.ndarray, scores: np.ndarray, child: int, tolerance: float, near_misses: int) -> int:
     entry[SCORE], scores[child], better, listed = scores[child], -np.inf, 0, 0
-    while listed < min(better + reach + 1, MOST_LISTED):
+    while listed < min(better + near_misses + 1, MOST_LISTED):
         best = 0
         for other in range(len(scores)):
             best = other if scores[other] > scores[best] else best
@@ -107,76 +114,63 @@ def _write_entry(entry: np.ndarray, scores: np.ndarray, child: int, tolerance: f
 
 
 @inner
-def choose_parents(
-    discrete: Scorer,
-    gaussian: Scorer,
-    problem: Problem,
-    cache: Cache,
-    scratch: Scratch,
-    walk: Walk,
-    child: int,
-    deep: bool,
-) -> float:
-    """The score of the child's parents among the predecessors. The sets are left in `walk.spare`.
+def choose_parents(scorers: Scorers, problem: Problem, cache: Cache, choice: Choice, child: int, deep: bool) -> float:
+    """The score of the child's parents among `choice.predecessors`. It fills `choice.chosen` and `choice.watched`.
 
-    It climbs from no parents and from the hint. If `deep`, it also climbs from each parent dropped and from each near
-    miss added, which finds a better stand-in for a parent, and two parents that only tell together.
+    It climbs from the required parents and from the hint. If `deep`, it also climbs from each parent dropped and from
+    each near miss added, which finds a better stand-in for a parent, and two parents that only tell together.
     """
-    before, chosen, mattered, held = walk.spare[0], walk.spare[1], walk.spare[2], walk.spare[3]
-    best, slots, count = -np.inf, cache.slots, len(scratch.held)
-    for word in range(len(held)):
-        mattered[word] = walk.hints[1, child, word]
-    near = walk.gains  # free, since no move is being weighed when `deep`
-    for start in range(2 + count * deep):
-        if start >= 2 and not (has(before, start - 2) and (near[start - 2] or has(chosen, start - 2))):
-            continue
-        if start >= 2 and not problem.allowed[child, start - 2]:
-            continue
-        for word in range(len(held)):
-            hinted = walk.hints[1, child, word] & before[word] if start else 0
-            held[word] = chosen[word] if start >= 2 else walk.hints[0, child, word] | hinted
-        if start >= 2:
-            if near[start - 2] != best and not has(chosen, start - 2):  # it was a near miss of other parents
+    scratch, required, hints, predecessors, chosen, watched, trial, near_misses, last_entry, work = choice
+    best, slots, count = -np.inf, cache.slots, len(scratch.scores)
+    assign(watched, hints[child])
+    for start in range(2 + count if deep else 2):
+        if start < 2:
+            for word in range(len(trial)):
+                trial[word] = required[child, word] | (hints[child, word] & predecessors[word] if start else 0)
+        else:
+            other = start - 2
+            promising = has(chosen, other) or (has(near_misses, other) and best != 0)  # nothing beats a perfect fit
+            if not (promising and has(predecessors, other) and problem.allowed[child, other]):
                 continue
-            flip(held, start - 2)
+            assign(trial, chosen)
+            flip(trial, other)
         score, change = -np.inf, 0
         while change >= 0:
-            slot = _find_slot(slots, cache.usage, child, held)
-            at = read_shared(slots, slot) if slot > 0 else 0
-            entry = cache.pool[at:] if at else walk.entry
+            slot = _find_slot(slots, cache.usage, child, trial)
+            at = atomic_load(slots, slot) if slot > 0 else 0
+            entry = cache.pool[at:] if at else last_entry
             if not at:
-                if read_shared(cache.stop, 0):
+                if atomic_load(cache.stop, 0):
                     return -np.inf
                 for other in range(count):
-                    scratch.held[other] = has(held, other)
-                work = (gaussian if problem.line[child] else discrete)(problem, scratch, child)
-                length = _write_entry(entry, scratch.scores, child, problem.tolerance, cache.reach)
+                    scratch.is_parent[other] = has(trial, other)
+                spent = (scorers.gaussian if problem.column[child] else scorers.discrete)(problem, scratch, child)
+                length = _write_entry(entry, scratch.scores, child, problem.tolerance, cache.near_misses)
                 if slot < 0:
-                    add_shared(cache.usage, ENTRIES, 1)
-                    add_shared(cache.usage, WORK, work)
-                    at = 1 + add_shared(cache.usage, FILLED, length)
+                    atomic_add(cache.usage, ENTRIES, 1)
+                    atomic_add(cache.usage, WORK, spent)
+                    at = 1 + atomic_add(cache.usage, FILLED, length)
                     if at + length <= POOL:
                         for place in range(length):
                             cache.pool[at + place] = entry[place]
-                        add_shared(slots, -slot, at)
-            walk.tallies[1] += 60
+                        atomic_add(slots, -slot, at)
+            work[0] += 60
             if entry[SCORE] <= score:
                 break
             score, change = entry[SCORE], -1
             for place in range(int(entry[BETTER])):
                 other = int(entry[CHANGES + place])
-                mattered[other >> 6] |= 1 << (other & 63)
-                if has(before, other):
+                watched[other >> 6] |= 1 << (other & 63)
+                if has(predecessors, other):
                     change = other
                     break
             if score > best + problem.tolerance:
                 best = score
-                for word in range(len(held)):
-                    chosen[word] = held[word]
-                for other in range(count * deep):
-                    near[other] = 0.0
-                for place in range(int(entry[LISTED]) * deep):
-                    near[int(entry[CHANGES + place])] = best
+                for word in range(len(trial)):
+                    chosen[word], near_misses[word] = trial[word], 0
+                if deep:
+                    for place in range(int(entry[LISTED])):
+                        flip(near_misses, int(entry[CHANGES + place]))
             if change >= 0:
-                flip(held, change)
+                flip(trial, change)
     return best

@@ -21,19 +21,19 @@ BLOCK = 255  # rows
 class Problem(NamedTuple):
     codes: np.ndarray  # (variables, rows)
     weights: np.ndarray  # those equal to one come first
-    units: int  # how many those are
+    unit_rows: int  # how many those are
     sizes: np.ndarray  # 1 for a Gaussian variable
     packed: np.ndarray  # (words, rows): a bit, or lane, for each state of each variable but its commonest
     lanes: np.ndarray  # variable v has lanes[v] to lanes[v + 1]
     lane_totals: np.ndarray
-    line: np.ndarray  # a Gaussian variable's place in `numbers`, and 0 for a discrete one
-    numbers: np.ndarray  # (1 + Gaussian variables, rows): a line of ones, then each variable standardised
-    products: np.ndarray  # of those lines, summed over all the rows
+    column: np.ndarray  # a Gaussian variable's column of the design matrix, and 0 for a discrete one
+    design: np.ndarray  # [column, row]: ones for the intercept, then each Gaussian variable standardised
+    gram: np.ndarray  # the weighted sums of products of those columns
     n_log_n: np.ndarray  # of small whole numbers
     marginal: bool
     ess: float  # 0 for k2
-    price: float  # of a parameter
-    graph_price: np.ndarray  # by the number of parents
+    penalty: float  # for a parameter
+    graph_penalty: np.ndarray  # by the number of parents
     allowed: np.ndarray  # [child, parent]
     required: np.ndarray
     most_parents: int
@@ -42,12 +42,12 @@ class Problem(NamedTuple):
     tolerance: float  # a smaller gain is rounding
 
 
-def pose(rows: Rows, scoring: Scoring, constraints: Constraints, every_row: bool = False) -> Problem:
-    rows, units = _arranged(rows)
+def make_problem(rows: Rows, scoring: Scoring, constraints: Constraints, every_row: bool = False) -> Problem:
+    rows, unit_rows = _arranged(rows)
     weights, count = np.array(rows.frequencies(), float), len(rows.variables)
     total, sizes = float(weights.sum()), np.array([variable.size or 1 for variable in rows.variables.values()])
-    gaussian = np.array([variable.gaussian for variable in rows.variables.values()])
-    numbers = _standardised([rows.numbers[name] for name in rows.variables if name in rows.numbers], weights)
+    gaussian = np.array([name in rows.numbers for name in rows.variables])
+    design = _standardised([rows.numbers[name] for name in rows.variables if name in rows.numbers], weights)
     varies = gaussian | (sizes > 1)
     allowed = constraints.allowed & varies & varies[:, None] & ~constraints.required
     whole = np.arange(min(int(total), 1 << 16) + 1.0)
@@ -56,19 +56,19 @@ def pose(rows: Rows, scoring: Scoring, constraints: Constraints, every_row: bool
     return Problem(
         codes=np.ascontiguousarray(rows.codes, np.int16),
         weights=weights,
-        units=units,
+        unit_rows=unit_rows,
         sizes=sizes,
         packed=packed,
         lanes=lanes,
         lane_totals=lane_totals,
-        line=np.cumsum(gaussian) * gaussian,
-        numbers=numbers,
-        products=(numbers * weights) @ numbers.T,
+        column=np.where(gaussian, np.cumsum(gaussian), 0),
+        design=design,
+        gram=(design * weights) @ design.T,
         n_log_n=whole * np.log(whole.clip(1)),
         marginal=scoring.score in MARGINAL,
         ess=scoring.ess or 0.0,
-        price=bits_per_parameter(scoring, total) * math.log(2),
-        graph_price=np.array(graph) * math.log(2),
+        penalty=bits_per_parameter(scoring, total) * math.log(2),
+        graph_penalty=np.array(graph) * math.log(2),
         allowed=allowed,
         required=constraints.required,
         most_parents=constraints.most_parents,

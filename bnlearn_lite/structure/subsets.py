@@ -1,19 +1,45 @@
 """For the exact search: sums over every set of variables, of which a family's fit is a difference."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
+from ..compiled import entry
+from ..compiled.intrinsics import atomic_load
 from ..data.groups import Groups
 from ..parallel import ordered_map
 from .families import term
-from .machine import entry, read_shared
 from .parents import MIXER
 from .problem import SINGULAR, Problem
 
 SHARED_OUT = 5  # each choice among so many variables is one thread's task
 SMALL_COUNT = 256
 BLOCK_NUMBERS = 1 << 22
+# A set, the next variable to take out of it, and the number of its cells that occur.
+LEVEL = np.dtype([(field, np.int64) for field in ("present", "dropped", "length")], align=True)
+
+
+class _Subsets(NamedTuple):
+    """The variables, and how to score a set of them."""
+
+    codes: np.ndarray
+    sizes: np.ndarray
+    strides: np.ndarray
+    most_cells: int
+    most_members: int
+    alphas: np.ndarray
+    ess: float
+    n_log_n: np.ndarray
+
+
+class _Stack(NamedTuple):
+    """At each depth, a set and its cells that occur."""
+
+    levels: np.ndarray  # of LEVEL
+    keys: np.ndarray
+    counts: np.ndarray
+    examples: np.ndarray  # a row in each cell
 
 
 def discrete_sums(
@@ -26,20 +52,18 @@ def discrete_sums(
     else:  # a cell's number would overflow, so it goes by a 64-bit hash
         strides = np.random.default_rng(0).integers(1 << 63, size=len(sizes)) | 1
     sums, fixed = np.full((len(alphas), 1 << len(members)), np.nan), min(SHARED_OUT, len(members))
+    most_members = problem.most_parents + 1
+    subsets = _Subsets(codes, sizes, strides, most_cells, most_members, alphas, problem.ess, problem.n_log_n)
 
     def run(chosen: int) -> None:
-        present = chosen | (1 << len(members)) - (1 << fixed)
-        levels = len(members) - fixed + 2
-        keys, masses = np.empty((levels, rows), np.int64), np.empty((levels, rows))
-        examples, table = np.empty((levels, rows), np.int32), np.empty(4 * rows + SMALL_COUNT, np.int32)
-        keys[0], masses[0], examples[0] = 0, problem.weights, np.arange(rows)
+        present, shape = chosen | (1 << len(members)) - (1 << fixed), (len(members) - fixed + 2, rows)
+        stack = _Stack(np.zeros(shape[0], LEVEL), np.empty(shape, np.int64), np.empty(shape), np.empty(shape, np.int32))
+        stack.levels[0] = present, fixed, rows
+        stack.keys[0], stack.counts[0], stack.examples[0] = 0, problem.weights, np.arange(rows)
         for at in range(len(members)):
-            keys[0] += codes[at] * strides[at : at + 1] * (present >> at & 1)
-        stack = np.zeros((levels, 3), np.int64)
-        stack[0] = present, fixed, rows
-        bounds = most_cells, problem.most_parents + 1
-        score = alphas, problem.ess, problem.n_log_n
-        _sum_down(codes, sizes, strides, (keys, masses, examples), table, stack, bounds, score, stop, sums)
+            if present >> at & 1:
+                stack.keys[0] += codes[at] * strides[at : at + 1]
+        _sum_down(subsets, stack, np.empty(4 * rows + SMALL_COUNT, np.int32), stop, sums)
 
     for _ in ordered_map(run, range(1 << fixed)[::-1], jobs):
         if stop[0]:
@@ -48,31 +72,18 @@ def discrete_sums(
 
 
 @entry
-def _sum_down(
-    codes: np.ndarray,
-    sizes: np.ndarray,
-    strides: np.ndarray,
-    levels: tuple[np.ndarray, np.ndarray, np.ndarray],
-    table: np.ndarray,
-    stack: np.ndarray,
-    bounds: tuple[int, int],
-    score: tuple[np.ndarray, float, np.ndarray],
-    stop: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    """Depth first, each set's cells come from merging those of a set with one variable more, not from the rows.
-
-    A level of the stack holds a set, the next variable to take out of it, and the number of its cells.
-    """
-    (keys, masses, examples), (alphas, ess, n_log_n), depth = levels, score, 0
-    while not read_shared(stop, 0):
-        present, dropped, length = stack[depth, 0], stack[depth, 1], stack[depth, 2]
-        cells, count, hopeless = 1.0, 0, False
+def _sum_down(subsets: _Subsets, stack: _Stack, table: np.ndarray, stop: np.ndarray, sums: np.ndarray) -> None:
+    """Depth first, each set's cells come from merging those of a set with one variable more, not from the rows."""
+    codes, sizes, strides, most_cells, most_members, alphas, ess, n_log_n = subsets
+    (levels, keys, counts, examples), depth = stack, 0
+    while not atomic_load(stop, 0):
+        present, dropped, length = levels[depth].present, levels[depth].dropped, levels[depth].length
+        cells, members, hopeless = 1.0, 0, False
         for at in range(len(sizes) + 1):
             if at == dropped:  # the variables before it stay in every set below
-                hopeless = cells > bounds[0] or count > bounds[1]
+                hopeless = cells > most_cells or members > most_members
             if at < len(sizes) and present >> at & 1 and (at != dropped or not depth):
-                cells, count = cells * sizes[at], count + 1
+                cells, members = cells * sizes[at], members + 1
         if hopeless or (depth and dropped == len(sizes)):
             depth -= 1
             if depth <= 0:
@@ -91,34 +102,36 @@ def _sum_down(
                 slot = slot + 1 & (1 << bits) - 1
             if table[slot] < 0:
                 table[slot], keys[depth + 1, found], examples[depth + 1, found] = found, key, example
-                masses[depth + 1, found] = 0.0
+                counts[depth + 1, found] = 0.0
                 found += 1
-            masses[depth + 1, table[slot]] += masses[depth, cell]
+            counts[depth + 1, table[slot]] += counts[depth, cell]
         if depth:
             present, dropped = present ^ 1 << dropped, dropped + 1
-        stack[depth, 1] = dropped
+        levels[depth].dropped = dropped
         depth += 1
-        stack[depth, 0], stack[depth, 1], stack[depth, 2] = present, dropped, found
-        for kind in range(len(alphas) if cells <= bounds[0] and count <= bounds[1] else 0):
-            alpha, total, small = ess / cells if ess else alphas[kind], 0.0, min(SMALL_COUNT, found)
+        levels[depth].present, levels[depth].dropped, levels[depth].length = present, dropped, found
+        if cells > most_cells or members > most_members:
+            continue
+        for prior in range(len(alphas)):
+            alpha, total, small = ess / cells if ess else alphas[prior], 0.0, min(SMALL_COUNT, found)
             for size in range(small):  # most cells share a few small counts
                 table[size] = 0
-            for mass in masses[depth, :found]:
-                if mass < small and int(mass) == mass:
-                    table[int(mass)] += 1
+            for count in counts[depth, :found]:
+                if count < small and int(count) == count:
+                    table[int(count)] += 1
                 else:
-                    total += term(mass, alpha, n_log_n)
+                    total += term(count, alpha, n_log_n)
             for size in range(small):
                 if table[size]:
                     total += table[size] * term(float(size), alpha, n_log_n)
-            sums[kind, present] = total
+            sums[prior, present] = total
 
 
 def gaussian_sums(problem: Problem, discrete: np.ndarray, most_cells: int, stop: np.ndarray) -> np.ndarray:
     """[Gaussian set, discrete set]: the log-likelihood of the first given the second; NaN where it is unbounded."""
-    sizes, width = problem.sizes[discrete].tolist(), len(problem.numbers) - 1
+    sizes, width = problem.sizes[discrete].tolist(), len(problem.design) - 1
     sums = np.full((1 << width, 1 << len(discrete)), np.nan)
-    whole = Groups(problem.codes[discrete], problem.weights, problem.numbers[1:]).collapsed()
+    whole = Groups(problem.codes[discrete], problem.weights, problem.design[1:]).collapsed()
     waiting: list[list[int]] = [[]]
     while waiting and not stop[0]:
         given = waiting.pop()

@@ -14,6 +14,7 @@ from click.testing import CliRunner
 
 import bnlearn_lite as bn
 from bnlearn_lite.cli import commands
+from bnlearn_lite.compiled import by_address, entry
 from bnlearn_lite.data.rows import Rows
 from bnlearn_lite.data.statistics import count
 from bnlearn_lite.data.variables import Variable
@@ -22,8 +23,7 @@ from bnlearn_lite.structure import finding, rounds
 from bnlearn_lite.structure.equivalence import undirected_edges
 from bnlearn_lite.structure.families import Scratch, score_discrete
 from bnlearn_lite.structure.knowledge import Knowledge
-from bnlearn_lite.structure.machine import by_address, entry
-from bnlearn_lite.structure.problem import pose
+from bnlearn_lite.structure.problem import make_problem
 from bnlearn_lite.structure.regressions import score_gaussian
 
 SCORES = ["mdl", "aic", "loglik", "k2", "bdeu"]
@@ -102,11 +102,11 @@ def test_the_kernels_agree_with_the_reported_scores(score, sizes, weighted):
     rows = encoded(frame, random.choice([1, 2, 0.3, 17], len(frame)) if weighted else None)
     scoring, names = choose_scoring(score, 3 if score == "bdeu" else None, structure_bits=weighted), list(frame)
     constraints = Knowledge().constraints(rows.variables)
-    problem = pose(rows, scoring, constraints)
+    problem = make_problem(rows, scoring, constraints)
     scratch, compared = Scratch.of(problem), 0
     for child, most in itertools.product(range(len(names)), range(4)):
         parents = set(random.permutation(np.flatnonzero(problem.allowed[child]))[:most].tolist())
-        scratch.held[:] = [at in parents for at in range(len(names))]
+        scratch.is_parent[:] = [at in parents for at in range(len(names))]
         run_scorer(
             by_address(score_discrete if sizes[child] else score_gaussian, problem, scratch, 0), problem, scratch, child
         )

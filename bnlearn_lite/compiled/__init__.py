@@ -1,0 +1,40 @@
+"""The one wrapper round numba. Importing it loads numba, so import a module of kernels only when a job repays that.
+
+numba's cache watches only a kernel's own file: after editing a function that another file calls, delete __pycache__.
+"""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+from numba import cfunc, njit, typeof, types
+
+
+def _cached(decorator: Any, function: Callable[..., Any], **settings: Any) -> Any:
+    try:
+        return decorator(cache=True, **settings)(function)
+    except RuntimeError:  # numba found no folder that it can write to
+        return decorator(**settings)(function)
+
+
+# Code that allocates nothing can do without reference counts, which threads would fight over.
+_NO_ALLOCATION: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+
+# For functions that Python calls. They are cached, and release the GIL.
+allocating = partial(_cached, njit, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
+entry = partial(allocating, **_NO_ALLOCATION)
+
+# For functions that only compiled code calls. Of these, only an inlined one may allocate.
+inner = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_NO_ALLOCATION)
+inner_sums = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath={"reassoc"}, **_NO_ALLOCATION)
+inlined = njit(inline="always", error_model="numpy")
+
+
+def by_address(function: Callable[..., int], *examples: Any) -> Any:
+    """Compiled for arguments like these, to be passed to a kernel. Called by name, each caller would recompile it."""
+    return _callback(function, types.int64(*map(typeof, examples)))
+
+
+@cache
+def _callback(function: Callable[..., int], signature: Any) -> Any:
+    return _cached(partial(cfunc, signature), function, **_NO_ALLOCATION)

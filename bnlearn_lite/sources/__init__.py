@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from ..data.reading import Reading
 from ..errors import DataError, OptionError, listing, log
@@ -19,7 +19,11 @@ COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
 PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm")
 _IN_FOLDERS = (".csv", ".tsv", *PARQUET, *WORKBOOKS)
-_LAYOUT_OPTIONS = {"separator": {"text"}, "encoding": {"text"}, "skip": {"text", "workbook"}, "sheet": {"workbook"}}
+
+
+@runtime_checkable
+class _ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 
 @contextmanager
@@ -27,18 +31,18 @@ def open_source(data: Any, reading: Reading, repeatable: bool = False) -> Iterat
     """A path, folder, glob, list of these, `-`, or frame as a source. A `repeatable` one can be read many times."""
     with ExitStack() as stack:
         source = _source(data, reading, repeatable, stack)
-        for option, kinds in _LAYOUT_OPTIONS.items():
-            if getattr(reading, option) is not None and not kinds & source.kinds:
+        for option in ("separator", "encoding", "skip", "sheet"):
+            if getattr(reading, option) is not None and option not in source.layout_options:
                 raise OptionError(f"--{option} does not apply to {source.name}.")
         if reading.scheduler is not None:
-            from .cluster import on_cluster
+            from .cluster import connected
 
-            source = stack.enter_context(on_cluster(source))
+            source = stack.enter_context(connected(source))
         yield source
 
 
 def is_dask_frame(data: Any) -> bool:
-    return hasattr(data, "__dask_graph__") and hasattr(data, "columns")
+    return "dask.dataframe" in sys.modules and isinstance(data, sys.modules["dask.dataframe"].DataFrame)
 
 
 def is_pandas_frame(data: Any) -> bool:
@@ -56,10 +60,10 @@ def _source(data: Any, reading: Reading, repeatable: bool, stack: ExitStack) -> 
 
         return FrameSource(data, reading)
     if is_dask_frame(data):
-        from .cluster import ClusterSource, DaskFrameSource
+        from .cluster import DaskFrameSource
 
-        return ClusterSource(DaskFrameSource(data, reading))
-    if hasattr(data, "__arrow_c_stream__"):
+        return DaskFrameSource(data, reading)
+    if isinstance(data, _ArrowStream):
         from .arrow import StreamSource
 
         return StreamSource(data, reading, repeatable)

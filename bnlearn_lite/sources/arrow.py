@@ -75,6 +75,7 @@ class ParquetSource(Source):
     path: Path
     reading: Reading
     row_groups: range | None = None
+    is_file = True
 
     @contextmanager
     def _opened(self, **options: Any) -> Iterator[Any]:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from ..data.batch import Batch, Request
 from ..data.encoding import Encoder
@@ -12,10 +12,9 @@ from ..data.labels import Matcher
 from ..data.reading import Reading
 from ..data.rows import Rows, concatenate
 from ..data.tally import Tally
-from ..parallel import ordered_map, tree_sum
+from ..parallel import Result, ordered_map, tree_sum
 from ..progress import progress
 
-Result = TypeVar("Result")
 Loaders = Generator[Callable[[], Batch], None, None]
 
 
@@ -28,7 +27,9 @@ def batch_rows(rows: int, columns: int) -> int:
 class Source(ABC):
     name: str
     reading: Reading
-    kinds: frozenset[str] = frozenset()  # of file, which decide the options that apply
+    layout_options: frozenset[str] = frozenset()  # those that apply, of the options that say how a file is laid out
+    is_file: bool = False  # so that a worker can open it for itself
+    on_cluster: bool = False  # Dask's workers read it, and its rows never come here
 
     @abstractmethod
     def header(self, hints: Sequence[str] = ()) -> list[str]:
@@ -87,7 +88,7 @@ class Concatenation(Source):
 
     def __init__(self, name: str, reading: Reading, parts: Sequence[Source]) -> None:
         self.name, self.reading, self.parts = name, reading, parts
-        self.kinds = frozenset(kind for part in parts for kind in part.kinds)
+        self.layout_options = frozenset(option for part in parts for option in part.layout_options)
 
     def header(self, hints: Sequence[str] = ()) -> list[str]:
         names = self.parts[0].header(hints)

@@ -11,12 +11,11 @@ from typing import Any
 
 from ..data.batch import Batch, Request
 from ..data.encoding import Encoder
-from ..data.labels import spell
 from ..data.reading import Reading
 from ..data.rows import Rows
 from ..errors import OptionError, import_extra, quoted
-from ..parallel import thread_count, tree_sum
-from .base import Held, Loaders, Result, Source
+from ..parallel import Result, thread_count, tree_sum
+from .base import Held, Loaders, Source
 from .memory import FrameSource
 
 CONNECT_SECONDS = 5
@@ -24,10 +23,10 @@ WORKER_SECONDS = 30
 
 
 @contextmanager
-def on_cluster(source: Source) -> Iterator["ClusterSource"]:
+def connected(source: Source) -> Iterator["ClusterSource"]:
     """Connect to the scheduler that the options name, for as long as the job lasts."""
     distributed, address = import_extra("distributed", "dask"), source.reading.scheduler
-    if not isinstance(source, ClusterSource) and not all(hasattr(file, "path") for file in source.files()):
+    if not source.on_cluster and not all(file.is_file for file in source.files()):
         raise OptionError("--scheduler takes files or a Dask DataFrame. A frame in memory is fastest without it.")
     with ExitStack() as stack:
         if address == "local":
@@ -46,8 +45,10 @@ def on_cluster(source: Source) -> Iterator["ClusterSource"]:
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
         except (OSError, ValueError) as error:
             raise OptionError(f"Cannot reach a scheduler with workers at {quoted(address)}: {error}") from None
+        remote = source if isinstance(source, ClusterSource) else ClusterSource(source)
+        remote.client = client
         try:
-            yield ClusterSource(source.inner if isinstance(source, ClusterSource) else source, client)
+            yield remote
         except distributed.KilledWorker as error:
             raise OptionError(f"Workers keep dying on the same portion, perhaps for want of memory: {error}") from None
 
@@ -55,14 +56,14 @@ def on_cluster(source: Source) -> Iterator["ClusterSource"]:
 class ClusterSource(Source):
     """Another source, read by workers. Without a client, Dask's current scheduler does the work."""
 
-    def __init__(self, inner: Source, client: Any = None) -> None:
-        self.inner, self.client = inner, client
-        self.name, self.reading, self.kinds = inner.name, inner.reading, inner.kinds
+    on_cluster = True
+    client: Any = None
+
+    def __init__(self, inner: Source) -> None:
+        self.inner, self.name, self.reading = inner, inner.name, inner.reading
         self._portions: dict[tuple[str, ...], list[Any]] = {}
 
     def header(self, hints: Sequence[str] = ()) -> list[str]:
-        if isinstance(self.inner, DaskFrameSource):
-            return self.inner.header(hints)
         return self.compute(_task(operator.methodcaller("header", hints), _task(partial(copy, self.inner))))
 
     def loaders(self, request: Request) -> Loaders:
@@ -88,8 +89,6 @@ class ClusterSource(Source):
         return [_task(partial(work, number), portion) for number, portion in enumerate(self._portions[request.names])]
 
     def _split(self, request: Request) -> list[Any]:
-        if isinstance(self.inner, DaskFrameSource):
-            return self.inner.partitions(request)
         splits = self.compute([_task(partial(file.portions, request)) for file in self.inner.files()])
         return [_task(partial(_single_threaded, portion)) for split in splits for portion in split]
 
@@ -109,19 +108,17 @@ class _HeldByWorkers:
         return self.source.sum([_task(operator.methodcaller("total", work), part) for part in self.parts])
 
 
-class DaskFrameSource(Source):
-    name = "the Dask DataFrame"
+class DaskFrameSource(ClusterSource):
+    """A Dask DataFrame, whose portions are its partitions."""
 
     def __init__(self, frame: Any, reading: Reading) -> None:
-        self.frame, self.reading = frame, reading
+        super().__init__(FrameSource(frame, reading, "the Dask DataFrame"))
+        self.frame = frame
 
     def header(self, hints: Sequence[str] = ()) -> list[str]:
-        return [spell(label) for label in self.frame.columns]
+        return self.inner.header(hints)
 
-    def loaders(self, request: Request) -> Loaders:
-        raise OptionError(f"{self.name} is read by Dask's workers alone.")
-
-    def partitions(self, request: Request) -> list[Any]:
+    def _split(self, request: Request) -> list[Any]:
         wanted = [self.frame.columns[at] for at in request.positions(self.header(), self.name).values()]
         frame, reading = self.frame[wanted or list(self.frame.columns[:1])], replace(self.reading, jobs=1)
         # Categories that Dask does not know differ between partitions, so they count as plain text.

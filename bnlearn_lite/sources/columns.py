@@ -57,27 +57,19 @@ class ArrowColumn:
             if quickly := code_texts(array, _offsets(array)):
                 return quickly
         coded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
-        values, indices = coded.dictionary, coded.indices
-        if not pa.types.is_signed_integer(indices.type):
-            indices = indices.cast(pa.int64())
-        codes = _to_numpy(indices.fill_null(-1) if indices.null_count else indices)
+        values = coded.dictionary
         if pa.types.is_float32(values.type):
             values = _as_typed(values)
         texts = values.to_pylist()
         if values.null_count or not pa.types.is_string(values.type):
             texts = [_spell_cell(value) for value in texts]
-        return texts, codes
+        return texts, _codes(coded)
 
     def numbers(self) -> np.ndarray | None:
         array = self.to_arrow()
         if pa.types.is_dictionary(array.type):
             values = ArrowColumn(array.dictionary).numbers()
-            codes = array.indices.cast(pa.int64())
-            return (
-                None
-                if values is None
-                else np.append(values, np.nan)[_to_numpy(codes.fill_null(-1) if codes.null_count else codes)]
-            )
+            return None if values is None else np.append(values, np.nan)[_codes(array)]
         text = pa.types.is_string(array.type) or pa.types.is_large_string(array.type)
         if not (text or pa.types.is_integer(array.type) or pa.types.is_floating(array.type)):
             return None
@@ -87,7 +79,7 @@ class ArrowColumn:
             floats = _as_typed(array) if pa.types.is_float32(array.type) else array.cast(pa.float64(), safe=False)
         except pa.ArrowInvalid:
             return None
-        values = _to_numpy(floats.fill_null(np.nan) if floats.null_count else floats)
+        values = _to_numpy(floats, np.nan)
         odd = np.count_nonzero(~np.isfinite(values)) > floats.null_count if text else np.isinf(values).any()
         return None if odd else values
 
@@ -147,7 +139,14 @@ def _offsets(texts: pa.Array) -> np.ndarray:
     return offsets[texts.offset : texts.offset + len(texts) + 1]
 
 
-def _to_numpy(array: pa.Array) -> np.ndarray:
+def _codes(coded: pa.Array) -> np.ndarray:
+    """Of a dictionary array, with −1 for a null."""
+    indices = coded.indices
+    return _to_numpy(indices if pa.types.is_signed_integer(indices.type) else indices.cast(pa.int64()), -1)
+
+
+def _to_numpy(array: pa.Array, null: float) -> np.ndarray:
     """Arrow's own `to_numpy` imports pandas, which takes longer than a small job."""
+    array = array.fill_null(null) if array.null_count else array
     kind = np.dtype(f"{'f' if pa.types.is_floating(array.type) else 'i'}{array.type.bit_width // 8}")
     return np.frombuffer(array.buffers()[1] or b"", kind, len(array), array.offset * kind.itemsize if len(array) else 0)

@@ -58,7 +58,8 @@ class TextSource(Source):
     reading: Reading
     compression: str | None = None
     span: Span | None = None
-    kinds = frozenset({"text"})
+    layout_options = frozenset({"separator", "encoding", "skip"})
+    is_file = True
 
     def header(self, hints: Sequence[str] = ()) -> list[str]:
         with self._opened(hints) as body:
@@ -132,9 +133,9 @@ class TextSource(Source):
         wide = b"\0" in head[:1024] or head.startswith((b"\xff\xfe", b"\xfe\xff"))
         if head.isascii() and not wide:
             return None
-        end = len(head) if whole else max(head.rfind(b"\n"), head.rfind(b"\r"), head.rfind(b","), 1) & ~wide
+        end = len(head) if whole else max(head.rfind(b"\n"), head.rfind(b"\r"), head.rfind(b","), 1)
         with concerning(self.name, FileError):
-            return detect_encoding(bytes(head[:end]))
+            return detect_encoding(bytes(head[: end - end % 2 if wide and not whole else end]))
 
     def _cutter(self, layout: Layout, line: int, encoding: str | None) -> Cutter:
         size = max(CHUNK_BYTES, min(CHUNK_BYTES_PER_COLUMN * len(layout.header), PORTION_BYTES))

@@ -1,10 +1,11 @@
 """Finding the header under title lines, and with it the separator and the decimal mark."""
 
-import csv
+import importlib.util
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from .. import limits
 from ..data.labels import Matcher, Notation, number_text, reads_two_ways
@@ -16,11 +17,16 @@ HEAD_LINES = 100
 
 Record = list[str]
 
+# The limit on a cell's length belongs to the module, so an instance of our own leaves the process's `csv` as it was.
+_spec: Any = importlib.util.find_spec("_csv")
+own_csv = importlib.util.module_from_spec(_spec)
+_spec.loader.exec_module(own_csv)
+own_csv.field_size_limit(4 * limits.ROW_BYTES)
+
 
 def records(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[tuple[int, Record]]:
     """Each record, with the number of lines read to reach its end."""
-    csv.field_size_limit(max(csv.field_size_limit(), 4 * limits.ROW_BYTES))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=strict)
+    reader = own_csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=strict)
     return ((reader.line_num, cells) for cells in reader)
 
 

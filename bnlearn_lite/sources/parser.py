@@ -1,6 +1,5 @@
 """Parsing a chunk of CSV. Whatever pyarrow cannot judge is read again row by row, which names the line."""
 
-import csv
 import io
 import itertools
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from ..data.batch import Batch, Column, Request
 from ..errors import DataError, counted, quoted
 from .chunks import Chunk, count_lines
 from .columns import ArrowColumn, joined, text_column
-from .header import Layout, Record, filled, records
+from .header import Layout, Record, filled, own_csv, records
 
 PARSER_BYTES = 256 << 10  # pyarrow is quickest on blocks that fit the second-level cache
 
@@ -114,7 +113,7 @@ class Parser:
         """A quote that is never closed would swallow the rows after it."""
         try:
             list(records(lines, self.layout.separator, strict=True))
-        except csv.Error as error:
+        except own_csv.Error as error:
             if len(lines) > 1 or "end of data" in str(error):
                 raise DataError(f"{self.source}, line {line}: a quote opens here and is not closed.") from None
 

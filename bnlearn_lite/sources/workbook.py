@@ -21,7 +21,8 @@ class WorkbookSource(Source):
     name: str
     path: Path
     reading: Reading
-    kinds = frozenset({"workbook"})
+    layout_options = frozenset({"skip", "sheet"})
+    is_file = True
 
     @cached_property
     def _sheets(self) -> dict[str, list[Record]]:

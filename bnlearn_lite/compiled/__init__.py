@@ -30,6 +30,11 @@ inner_sums = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath={"rea
 inlined = njit(inline="always", error_model="numpy")
 
 
+def specialised(kernel: Any, *examples: Any) -> Callable[..., Any]:
+    """The kernel for arguments of exactly these types. It skips numba's dispatch, which can outlast a short call."""
+    return kernel.compile(tuple(map(typeof, examples)))
+
+
 def by_address(function: Callable[..., int], *examples: Any) -> Any:
     """Compiled for arguments like these, to be passed to a kernel. Called by name, each caller would recompile it."""
     return _callback(function, types.int64(*map(typeof, examples)))

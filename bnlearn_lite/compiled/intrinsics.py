@@ -23,16 +23,14 @@ def count_bits(typing: Any, totals: Any, words: Any, rows: Any) -> Any:
     """`totals[b]` += how many of `words[rows]` have bit b set. At most 255 rows, since a byte counts each bit."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        totals, words, rows = (
-            context.make_array(kind)(context, builder, array)
-            for kind, array in zip(signature.args, arguments, strict=True)
-        )
+        sums, patterns, listed = arguments
         bits, tallies, floats = (ir.VectorType(kind, 64) for kind in (ir.IntType(1), ir.IntType(8), ir.DoubleType()))
         tally = cgutils.alloca_once_value(builder, ir.Constant(tallies, None))
-        with cgutils.for_range(builder, rows.nitems) as loop:
-            word = builder.load(builder.gep(words.data, [builder.load(builder.gep(rows.data, [loop.index]))]))
+        with cgutils.for_range(builder, context.make_array(rows)(context, builder, listed).nitems) as loop:
+            row = builder.load(address(context, builder, rows, listed, loop.index))
+            word = builder.load(address(context, builder, words, patterns, row))
             builder.store(builder.sub(builder.load(tally), builder.sext(builder.bitcast(word, bits), tallies)), tally)
-        target = builder.bitcast(totals.data, floats.as_pointer())
+        target = builder.bitcast(address(context, builder, totals, sums, cgutils.intp_t(0)), floats.as_pointer())
         added = builder.fadd(builder.load(target, align=8), builder.uitofp(builder.load(tally), floats))
         builder.store(added, target, align=8)
 

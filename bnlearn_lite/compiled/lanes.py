@@ -18,11 +18,10 @@ _PREFETCH = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[_WHOLE.element]
 
 
 class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+    """A class of its own, since numba chooses a representation by class."""
 
 
-_lanes = _Lanes()
+_lanes = _Lanes("Lanes")
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,15 +14,24 @@ PACK_CELLS = 1 << 13
 OPEN_PACKS = 64  # how far back a family looks for a pack to join, so that packing is linear in the families
 
 
+class _Families(NamedTuple):
+    members: np.ndarray  # of each in turn
+    starts: np.ndarray  # among the members
+    ends: np.ndarray  # among the counts
+    by_pack: np.ndarray
+    pack_starts: np.ndarray  # in `by_pack`
+
+
 def count_dense(rows: Rows, families: Sequence[tuple[str, ...]]) -> list[np.ndarray]:
     position = rows.position
     members = np.array([position[name] for family in families for name in family], np.int64)
     starts = np.cumsum([0, *map(len, families)])
     sizes = np.array([variable.size for variable in rows.variables.values()], np.int64)
     ends = np.concatenate([[0], np.cumsum(np.multiply.reduceat(sizes[members], starts[:-1]))])
-    counts, order = np.zeros(ends[-1]), np.argsort(members[starts[1:] - 1], kind="stable")
-    weights = np.empty(0) if rows.weights is None else np.array(rows.weights)
-    _count(rows.codes, weights, sizes, rows.gapped.astype(np.int64), members, starts, order, ends, counts)
+    gapped, order = rows.gapped.astype(np.int64), np.argsort(members[starts[1:] - 1], kind="stable")
+    pack_of = _pack(sizes + gapped, members, starts, order, min(PACK_CELLS, len(rows) // 24))
+    packed = _Families(members, starts, ends, np.argsort(pack_of, kind="stable"), np.cumsum(np.bincount(pack_of + 1)))
+    counts = _count(rows.codes, np.empty(0) if rows.weights is None else np.array(rows.weights), sizes, gapped, packed)
     return [counts[start:end] for start, end in pairwise(ends.tolist())]
 
 
@@ -112,38 +122,24 @@ def _sum_down(
 
 @allocating
 def _count(
-    codes: np.ndarray,
-    weights: np.ndarray,
-    sizes: np.ndarray,
-    gapped: np.ndarray,
-    members: np.ndarray,
-    starts: np.ndarray,
-    order: np.ndarray,
-    ends: np.ndarray,
-    counts: np.ndarray,
-) -> None:
-    spans = sizes + gapped
-    pack_of = _pack(spans, members, starts, order, min(PACK_CELLS, codes.shape[1] // 24))
-    following = np.full(len(pack_of), -1)  # each pack's families, as a linked list
-    leading = np.full(pack_of.max() + 1, -1)
-    for family in range(len(pack_of)):
-        following[family], leading[pack_of[family]] = leading[pack_of[family]], family
+    codes: np.ndarray, weights: np.ndarray, sizes: np.ndarray, gapped: np.ndarray, families: _Families
+) -> np.ndarray:
+    members, starts, ends, by_pack, pack_starts = families
+    spans, counts = sizes + gapped, np.zeros(ends[-1])
     last_pack, axes = np.full(len(sizes), -1), np.empty(len(sizes), np.int64)
     short_keys, long_keys = np.empty(BLOCK, np.uint16), np.empty(BLOCK, np.uint32)
-    for pack in range(len(leading)):
-        width, cells, family = 0, 1, leading[pack]
-        while family >= 0:
+    for pack in range(len(pack_starts) - 1):
+        width, cells, packed = 0, 1, by_pack[pack_starts[pack] : pack_starts[pack + 1]]
+        for family in packed[::-1]:
             for member in members[starts[family] : starts[family + 1]]:
                 if last_pack[member] != pack:
                     last_pack[member], axes[width] = pack, member
                     width, cells = width + 1, cells * spans[member]
-            family = following[family]
         if cells <= 1 << 16:
             joint = _histogram(codes, weights, axes[:width], spans, gapped, short_keys)
         else:
             joint = _histogram(codes, weights, axes[:width], spans, gapped, long_keys)
-        family = leading[pack]
-        while family >= 0:
+        for family in packed:
             own = members[starts[family] : starts[family + 1]]
             _sum_down(joint, axes[:width], own, sizes, gapped, counts[ends[family] : ends[family + 1]])
-            family = following[family]
+    return counts

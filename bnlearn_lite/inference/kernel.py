@@ -64,20 +64,13 @@ def _forward(code: Code, block: Block, shifts: np.ndarray, work: np.ndarray, log
         elif kind == FINDING:
             for cell in range(cells):
                 store(work, slot + cell, allows(block.codes, block.starts[indices[index]] + block.first, cell))
-        elif kind == PRODUCT:
-            for cell in range(cells):
-                left, right = indices[uint32(index + 2 * cell)], indices[uint32(index + 2 * cell + 1)]
-                total = load(work, left) * load(work, right)
-                for term in range(1, count):
-                    total = total + load(work, left + term * left_gap) * load(work, right + term * right_gap)
-                store(work, slot + cell, total)
         else:
             for cell in range(cells):
                 left, right = indices[uint32(index + 2 * cell)], indices[uint32(index + 2 * cell + 1)]
-                total = load(work, left) * spread(constants[uint32(right)])
-                for term in range(1, count):
-                    weight = spread(constants[uint32(right + term * right_gap)])
-                    total = total + load(work, left + term * left_gap) * weight
+                total = spread(0.0)
+                for _ in range(count):
+                    second = load(work, right) if kind == PRODUCT else spread(constants[uint32(right)])
+                    total, left, right = total + load(work, left) * second, left + left_gap, right + right_gap
                 store(work, slot + cell, total)
         if rescales[at]:
             _rescale(work, slot, cells, log_scales)
@@ -147,8 +140,7 @@ def run(
                 for lane in range(filled):
                     padded[column, lane] = codes[column, first + lane]
             block = Block(padded, columns * LANES, 0)
-        for lane in range(LANES):
-            log_scales[lane] = 0
+        store(log_scales, 0, spread(0.0))
         _forward(code, block, shifts, work, log_scales)
         total = load(work, answer)
         for cell in range(1, len(probabilities)):

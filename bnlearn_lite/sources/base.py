@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any
 
 from ..data.batch import Batch, Request
 from ..data.encoding import Encoder
@@ -67,20 +67,15 @@ class Source(ABC):
         rows = tree_sum(parts, lambda first, second: concatenate([first, second]).distinct())
         step, untallied = batch_rows(len(rows), len(rows.variables)), replace(rows, tally=Tally())
         later = [untallied.take(slice(at, at + step)) for at in range(step, len(rows), step)]
-        return _HeldHere([rows.take(slice(step)), *later], self.reading.jobs)
-
-
-class Held(Protocol):
-    def total(self, work: Callable[[Rows], Result]) -> Result: ...
+        held, jobs = [rows.take(slice(step)), *later], self.reading.jobs
+        return Held(lambda work: tree_sum(ordered_map(work, held, jobs)))
 
 
 @dataclass(frozen=True)
-class _HeldHere:
-    parts: list[Rows]
-    jobs: int | None
+class Held:
+    """Rows kept in parts, here or by workers."""
 
-    def total(self, work: Callable[[Rows], Result]) -> Result:
-        return tree_sum(ordered_map(work, self.parts, self.jobs))
+    total: Callable[[Callable[[Rows], Any]], Any]  # sums a function's results over the parts
 
 
 class Concatenation(Source):

@@ -5,14 +5,13 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ..data.batch import Batch, Request
 from ..data.encoding import Encoder
 from ..data.reading import Reading
-from ..data.rows import Rows
 from ..errors import OptionError, import_extra, quoted
 from ..parallel import Result, thread_count, tree_sum
 from .base import Held, Loaders, Source
@@ -80,7 +79,7 @@ class ClusterSource(Source):
     def hold(self, encoder: Encoder) -> Held:
         tasks = self.tasks(encoder.request, lambda _, portion: portion.hold(encoder))
         kept = self.client.persist(tasks) if self.client else import_extra("dask", "dask").persist(*tasks)
-        return _HeldByWorkers(self, list(kept))
+        return Held(lambda work: self.sum([_task(operator.methodcaller("total", work), part) for part in kept]))
 
     def tasks(self, request: Request, work: Callable[[int, Source], Any]) -> list[Any]:
         """A task per portion, which gives `work` the portion's number and the portion."""
@@ -97,15 +96,6 @@ class ClusterSource(Source):
 
     def compute(self, tasks: Any) -> Any:
         return import_extra("dask", "dask").compute(tasks, scheduler=self.client)[0]
-
-
-@dataclass(frozen=True)
-class _HeldByWorkers:
-    source: ClusterSource
-    parts: list[Any]
-
-    def total(self, work: Callable[[Rows], Result]) -> Result:
-        return self.source.sum([_task(operator.methodcaller("total", work), part) for part in self.parts])
 
 
 class DaskFrameSource(ClusterSource):

@@ -50,7 +50,7 @@ class Scratch(NamedTuple):
         members, keys, *sorting = np.empty((8, max(rows, count, 1 << DIGIT) + 2), np.int32)
         counts = *np.empty((2, rows)), *np.empty((3, len(problem.lane_totals)))
         sums = np.empty((columns, BLOCK)), np.empty((columns, columns)), np.empty(columns)
-        return cls(np.zeros(count, bool), np.empty(count), Sorting(*sorting), members, keys, *counts, *sums)
+        return cls._make([np.zeros(count, bool), np.empty(count), Sorting(*sorting), members, keys, *counts, *sums])
 
 
 @inner
@@ -146,9 +146,7 @@ def _packed_fits(problem: Problem, scratch: Scratch, child: int, span: int, cell
     for cell in range(cells):
         if starts[cell + 1] - starts[cell] > starts[largest + 1] - starts[largest]:
             largest = cell
-    first, end = largest, largest
-    while first and keys[first - 1] // states == keys[largest] // states:
-        first -= 1
+    end = largest  # of the table's row that holds it
     while end < cells and keys[end] // states == keys[largest] // states:
         end += 1
     total = 0.0
@@ -203,7 +201,9 @@ def write_penalties(problem: Problem, is_parent: np.ndarray, child: int, scores:
         step = 0 if other == child else -1 if is_parent[other] else 1
         cells = span * sizes[other] if step > 0 else span // sizes[other] if step else span
         width = slopes + 1 + step * (problem.column[other] > 0) if problem.column[child] else 0
-        fits = step < 0 or (parents < problem.most_parents and cells * (1 + width + width**2) <= problem.most_cells)
+        fits = step < 0 or (
+            parents < problem.most_parents and cells * (1 + width + width * width) <= problem.most_cells
+        )
         scores[other] = -np.inf
         if other == child or (problem.allowed[child, other] and fits):
             parameters = cells * (width + 1) if width else cells - cells // states

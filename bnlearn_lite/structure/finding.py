@@ -6,14 +6,13 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 
 from ..data.rows import Rows
 from ..errors import DataError, counted, log
 from ..model.record import Scoring
-from ..parallel import ordered_map
+from ..parallel import Result, ordered_map
 from ..progress import progress
 from .equivalence import undirected_edges
 from .exact import optimum
@@ -21,7 +20,6 @@ from .knowledge import Constraints, Edge
 from .problem import make_problem
 from .rounds import OrderSearch
 
-Result = TypeVar("Result")
 Strength = tuple[str, str, float, float]
 POLL_SECONDS = 0.05
 MANY_ROWS, SAMPLED_ROWS = 100_000, 20_000
@@ -78,13 +76,12 @@ class Finder:
     def _watched(self, work: Callable[[], Result], deadline: float, label: str | None) -> Result:
         """The work runs on another thread, so that this one is free to tell the kernels of Ctrl-C or the deadline."""
         self.stop[0] = 0
-        with ThreadPoolExecutor(1) as pool, progress(label, None) if label else nullcontext() as advance:
+        with ThreadPoolExecutor(1) as pool, progress(label, None) if label else nullcontext(lambda _: None) as advance:
             future = pool.submit(work)
             try:
                 while not future.done() and (left := deadline - time.monotonic()) > 0:
                     wait([future], min(left, POLL_SECONDS))
-                    if advance:
-                        advance(0)
+                    advance(0)
             except KeyboardInterrupt:
                 self.cancelled = True
             finally:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled import entry, inner
 from ..compiled.intrinsics import atomic_load, lowest_bit
-from .parents import Cache, Choice, Scorers, assign, choose_parents, flip, has, mix
+from .parents import Cache, Choice, assign, choose_parents, flip, has, mix
 from .problem import Problem
 
 PERTURBED = 4  # a perturbation moves two variables, and fewer than this many more
@@ -109,7 +109,7 @@ def _best_place(gains: np.ndarray, low: int, high: int, tolerance: float, random
 
 
 @inner
-def _move(scorers: Scorers, problem: Problem, cache: Cache, walk: Walk, moved: int, perturb: bool) -> bool:
+def _move(problem: Problem, cache: Cache, walk: Walk, moved: int, perturb: bool) -> bool:
     """Take the variable to the best, or a random, place that the required edges leave open. False if stopped."""
     current, _, choice, active, watched, gains, random_state = walk
     order, scores, predecessors, deep = current.order, current.scores, choice.predecessors, np.bool_(False)
@@ -127,10 +127,10 @@ def _move(scorers: Scorers, problem: Problem, cache: Cache, walk: Walk, moved: i
             other = order[at]
             flip(predecessors, other)
             if not perturb and has(watched, other):
-                own = choose_parents(scorers, problem, cache, choice, moved, deep) - scores[moved]
+                own = choose_parents(problem, cache, choice, moved, deep) - scores[moved]
                 assign(watched, choice.watched)
             if not perturb and has(current.watched[other], moved):
-                others += choose_parents(scorers, problem, cache, choice, other, deep) - scores[other]
+                others += choose_parents(problem, cache, choice, other, deep) - scores[other]
             gains[at], low, high = own + others, min(low, at), max(high, at)
             at += step
     target, gained = _best_place(gains, low, high, problem.tolerance, random_state)
@@ -141,7 +141,7 @@ def _move(scorers: Scorers, problem: Problem, cache: Cache, walk: Walk, moved: i
     _write_predecessors(predecessors, order, min(home, target))
     for child in order[min(home, target) : max(home, target) + 1]:
         if child == moved or has(current.watched[child], moved):
-            score = choose_parents(scorers, problem, cache, choice, child, deep)
+            score = choose_parents(problem, cache, choice, child, deep)
             if score == -np.inf:
                 return False
             _adopt(current, active, choice, child, score, perturb or gained)
@@ -152,7 +152,7 @@ def _move(scorers: Scorers, problem: Problem, cache: Cache, walk: Walk, moved: i
 
 
 @entry
-def iterated_local_search(scorers: Scorers, problem: Problem, cache: Cache, walk: Walk, task: Task) -> None:
+def iterated_local_search(problem: Problem, cache: Cache, walk: Walk, task: Task) -> None:
     """Improve `walk.best`. First descend: move active variables to their best places. Then, for each perturbation,
     move a few neighbours to random places, descend again, and go back if that did harm.
     """
@@ -160,10 +160,10 @@ def iterated_local_search(scorers: Scorers, problem: Problem, cache: Cache, walk
     _copy(best, current)
     _write_predecessors(choice.predecessors, current.order, np.int64(0))
     for child in current.order:
-        score = choose_parents(scorers, problem, cache, choice, child, task.deep)
+        score = choose_parents(problem, cache, choice, child, task.deep)
         if task.deep and score > -np.inf:
             assign(choice.hints[child], choice.chosen)
-            score = choose_parents(scorers, problem, cache, choice, child, np.bool_(False))
+            score = choose_parents(problem, cache, choice, child, np.bool_(False))
         if score == -np.inf:  # stopped, or the required parents cannot be scored
             _copy(current, best)
             return
@@ -177,7 +177,7 @@ def iterated_local_search(scorers: Scorers, problem: Problem, cache: Cache, walk
             moved = _next_to_move(walk, moved, move < random_moves)
             if moved < 0:
                 break
-            if not _move(scorers, problem, cache, walk, moved, move < random_moves):
+            if not _move(problem, cache, walk, moved, move < random_moves):
                 return
             if not perturbation:
                 _copy(current, best)

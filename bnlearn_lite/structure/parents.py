@@ -22,12 +22,11 @@ MOST_LISTED = 250
 MIXER = -7046029254386353131  # 2⁶⁴ over the golden ratio
 
 
-class Scorers(NamedTuple):
+class Cache(NamedTuple):
+    """The families scored so far, and the functions that score a new one."""
+
     discrete: Callable[[Problem, Scratch, int], int]
     gaussian: Callable[[Problem, Scratch, int], int]
-
-
-class Cache(NamedTuple):
     slots: np.ndarray  # pairs: a family's hash, then where its entry starts, or 0 while it is being written
     pool: np.ndarray
     usage: np.ndarray
@@ -114,7 +113,7 @@ def _write_entry(entry: np.ndarray, scores: np.ndarray, child: int, tolerance: f
 
 
 @inner
-def choose_parents(scorers: Scorers, problem: Problem, cache: Cache, choice: Choice, child: int, deep: bool) -> float:
+def choose_parents(problem: Problem, cache: Cache, choice: Choice, child: int, deep: bool) -> float:
     """The score of the child's parents among `choice.predecessors`. It fills `choice.chosen` and `choice.watched`.
 
     It climbs from the required parents and from the hint. If `deep`, it also climbs from each parent dropped and from
@@ -144,7 +143,7 @@ def choose_parents(scorers: Scorers, problem: Problem, cache: Cache, choice: Cho
                     return -np.inf
                 for other in range(count):
                     scratch.is_parent[other] = has(trial, other)
-                spent = (scorers.gaussian if problem.column[child] else scorers.discrete)(problem, scratch, child)
+                spent = (cache.gaussian if problem.column[child] else cache.discrete)(problem, scratch, child)
                 length = _write_entry(entry, scratch.scores, child, problem.tolerance, cache.near_misses)
                 if slot < 0:
                     atomic_add(cache.usage, ENTRIES, 1)

@@ -75,7 +75,7 @@ def _gaussian_fit(problem: Problem, scratch: Scratch, child: int, further: bool)
                 return -np.inf
         fit -= count * (math.log(2 * math.pi * squares[own] / count) + 1) / 2
         for b in range(own + 1, width):
-            rss = squares[own] - products[own, b] ** 2 / squares[b] if squares[b] > floors[b] else 0.0
+            rss = squares[own] - products[own, b] * products[own, b] / squares[b] if squares[b] > floors[b] else 0.0
             loss = count * (math.log(2 * math.pi * rss / count) + 1) / 2 if rss > floors[own] else np.inf
             scratch.scores[members[b]] -= loss
     return fit
@@ -88,11 +88,11 @@ def score_gaussian(problem: Problem, scratch: Scratch, child: int) -> int:
     for other in range(len(scores)):
         width += is_parent[other] and problem.column[other] > 0
     scores[child] += _gaussian_fit(problem, scratch, child, np.bool_(True))
-    work = 1000 + 20 * len(scores) + columns * width**2 + (rows * (4 + 2 * columns) if span > 1 else 0)
+    work = 1000 + 20 * len(scores) + columns * width * width + (rows * (4 + 2 * columns) if span > 1 else 0)
     for other in range(len(scores)):
         if other != child and scores[other] > -np.inf and (is_parent[other] or not problem.column[other]):
             is_parent[other] = not is_parent[other]
             scores[other] += _gaussian_fit(problem, scratch, child, np.bool_(False))
             is_parent[other] = not is_parent[other]
-            work += width**3 + (rows * (4 + 2 * width) if span * problem.sizes[other] > 1 else 0)
+            work += width * width * width + (rows * (4 + 2 * width) if span * problem.sizes[other] > 1 else 0)
     return work

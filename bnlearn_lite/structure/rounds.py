@@ -11,11 +11,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from ..compiled import by_address
+from ..compiled import by_address, specialised
 from ..parallel import ordered_map
 from .families import score_discrete
-from .orders import Task, Walk, iterated_local_search
-from .parents import ENTRIES, FILLED, MOST_LISTED, POOL, SLOTS, WORK, Cache, Scorers
+from .orders import Solution, Task, Walk, iterated_local_search
+from .parents import ENTRIES, FILLED, MOST_LISTED, POOL, SLOTS, WORK, Cache
 from .problem import Problem
 from .regressions import score_gaussian
 
@@ -39,7 +39,7 @@ def _unpacked(sets: np.ndarray) -> np.ndarray:
     return np.unpackbits(sets.view(np.uint8), axis=1, count=len(sets), bitorder="little").view(bool)
 
 
-def _joined(first: Graph, second: Graph) -> Graph:
+def _joined(first: Graph, second: Solution) -> Graph:
     """At least as good as both. A cycle could only lie within a strongly connected component of their union, so each
     component takes the side that scores better.
     """
@@ -65,12 +65,14 @@ class OrderSearch:
         sweep = self.count * _family_work(problem)
         self.budget, self.work = max(LEAST_BUDGET, FAMILIES_EACH * sweep), 0.0
         near_misses = int(np.clip(SMALL_WORK / sweep, 2, MOST_LISTED))
-        self.cache = Cache(np.zeros(2 * SLOTS, np.int64), np.empty(POOL), np.zeros(3, np.int64), stop, near_misses)
         self.best = self.start = Graph(_packed(start), np.full(self.count, -np.inf))
         self.walks = [Walk.of(problem, _packed(problem.required), int(random.integers(1 << 62))) for _ in range(WALKS)]
-        gaussian = score_gaussian if problem.column.any() else score_discrete  # compile only what is used
         examples = problem, self.walks[0].choice.scratch, 0
-        self.scorers = Scorers(by_address(score_discrete, *examples), by_address(gaussian, *examples))
+        discrete = by_address(score_discrete, *examples)
+        gaussian = by_address(score_gaussian, *examples) if problem.column.any() else discrete  # compiled only if used
+        slots, usage = np.zeros(2 * SLOTS, np.int64), np.zeros(3, np.int64)
+        self.cache = Cache(discrete, gaussian, slots, np.empty(POOL), usage, stop, near_misses)
+        self.search = specialised(iterated_local_search, problem, self.cache, self.walks[0], Task(0))
         self.freedom = (problem.allowed | problem.required).sum(axis=1)
 
     def run(self) -> tuple[np.ndarray, np.ndarray]:
@@ -87,9 +89,8 @@ class OrderSearch:
             self._load(walk, self.start, active=True)
         while True:
             spent = self._round([Task(moves)] * len(walks))
-            if self._over(2 * self.budget) or not any(walk.active.any() for walk in walks):
-                return
-            if not np.isfinite(self.best.scores).all():
+            settled = not any(walk.active.any() for walk in walks)
+            if settled or self._over(2 * self.budget) or not np.isfinite(self.best.scores).all():
                 return
             moves = self._paced(moves, spent, 100 * self.count)
 
@@ -99,15 +100,13 @@ class OrderSearch:
         while not self._over(self.budget):
             if stalled >= patience or (stalled >= LEAST_PATIENCE and self.work > 1.5 * gained_at + SMALL_WORK):
                 return
-            before, tasks = self.best.scores.sum(), []
-            for walk in self.walks:
-                if stalled >= 2 and walk is self.walks[0]:  # restart, as perturbations do not reach every optimum
-                    self._load(walk, self.start, active=True)
-                    tasks.append(Task(moves))
-                else:
-                    self._load(walk, self.best, active=False)
-                    tasks.append(Task(moves, perturbations, deep=walk is self.walks[-1]))
-            spent = self._round(tasks)
+            before, (first, *others) = self.best.scores.sum(), self.walks
+            restart = stalled >= 2  # perturbations do not reach every local optimum
+            self._load(first, self.start if restart else self.best, active=restart)
+            for walk in others:
+                self._load(walk, self.best, active=False)
+            tasks = [Task(moves, perturbations, deep=walk is others[-1]) for walk in others]
+            spent = self._round([Task(moves, 0 if restart else perturbations), *tasks])
             perturbations, stalled = self._paced(perturbations, spent, max(8, self.count // 4)), stalled + 1
             if self.best.scores.sum() > before + self.count * self.problem.tolerance:
                 stalled, gained_at = 0, self.work
@@ -131,13 +130,12 @@ class OrderSearch:
     def _round(self, tasks: Sequence[Task]) -> float:
         """Give each walk its task, and take in what they find. Gives the work done."""
 
-        def run(number: int) -> Graph:
-            walk = self.walks[number]
-            iterated_local_search(self.scorers, self.problem, self.cache, walk, tasks[number])
-            return Graph(walk.best.parents, walk.best.scores)
+        def run(number: int) -> Solution:
+            self.search(self.problem, self.cache, self.walks[number], tasks[number])
+            return self.walks[number].best
 
-        for graph in ordered_map(run, range(len(tasks)), self.jobs):
-            self.best = _joined(self.best, graph)
+        for found in ordered_map(run, range(len(tasks)), self.jobs):
+            self.best = _joined(self.best, found)
         usage = self.cache.usage
         spent = float(usage[WORK] + sum(walk.choice.work[0] for walk in self.walks))
         if usage[ENTRIES] > SLOTS * 3 // 4:  # which families found room then depended on the threads

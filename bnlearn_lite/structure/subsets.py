@@ -20,19 +20,6 @@ BLOCK_NUMBERS = 1 << 22
 LEVEL = np.dtype([(field, np.int64) for field in ("present", "dropped", "length")], align=True)
 
 
-class _Subsets(NamedTuple):
-    """The variables, and how to score a set of them."""
-
-    codes: np.ndarray
-    sizes: np.ndarray
-    strides: np.ndarray
-    most_cells: int
-    most_members: int
-    alphas: np.ndarray
-    ess: float
-    n_log_n: np.ndarray
-
-
 class _Stack(NamedTuple):
     """At each depth, a set and its cells that occur."""
 
@@ -40,6 +27,7 @@ class _Stack(NamedTuple):
     keys: np.ndarray
     counts: np.ndarray
     examples: np.ndarray  # a row in each cell
+    table: np.ndarray  # for hashing the cells, at whichever depth
 
 
 def discrete_sums(
@@ -52,18 +40,18 @@ def discrete_sums(
     else:  # a cell's number would overflow, so it goes by a 64-bit hash
         strides = np.random.default_rng(0).integers(1 << 63, size=len(sizes)) | 1
     sums, fixed = np.full((len(alphas), 1 << len(members)), np.nan), min(SHARED_OUT, len(members))
-    most_members = problem.most_parents + 1
-    subsets = _Subsets(codes, sizes, strides, most_cells, most_members, alphas, problem.ess, problem.n_log_n)
+    part = problem._replace(codes=codes, sizes=sizes, most_cells=most_cells)
 
     def run(chosen: int) -> None:
         present, shape = chosen | (1 << len(members)) - (1 << fixed), (len(members) - fixed + 2, rows)
-        stack = _Stack(np.zeros(shape[0], LEVEL), np.empty(shape, np.int64), np.empty(shape), np.empty(shape, np.int32))
+        cells = np.empty(shape, np.int64), np.empty(shape), np.empty(shape, np.int32)
+        stack = _Stack(np.zeros(shape[0], LEVEL), *cells, np.empty(4 * rows + SMALL_COUNT, np.int32))
         stack.levels[0] = present, fixed, rows
         stack.keys[0], stack.counts[0], stack.examples[0] = 0, problem.weights, np.arange(rows)
         for at in range(len(members)):
             if present >> at & 1:
                 stack.keys[0] += codes[at] * strides[at : at + 1]
-        _sum_down(subsets, stack, np.empty(4 * rows + SMALL_COUNT, np.int32), stop, sums)
+        _sum_down(part, strides, alphas, stack, stop, sums)
 
     for _ in ordered_map(run, range(1 << fixed)[::-1], jobs):
         if stop[0]:
@@ -72,10 +60,12 @@ def discrete_sums(
 
 
 @entry
-def _sum_down(subsets: _Subsets, stack: _Stack, table: np.ndarray, stop: np.ndarray, sums: np.ndarray) -> None:
+def _sum_down(
+    problem: Problem, strides: np.ndarray, alphas: np.ndarray, stack: _Stack, stop: np.ndarray, sums: np.ndarray
+) -> None:
     """Depth first, each set's cells come from merging those of a set with one variable more, not from the rows."""
-    codes, sizes, strides, most_cells, most_members, alphas, ess, n_log_n = subsets
-    (levels, keys, counts, examples), depth = stack, 0
+    codes, sizes, most_cells, most_members = problem.codes, problem.sizes, problem.most_cells, problem.most_parents + 1
+    (levels, keys, counts, examples, table), depth = stack, 0
     while not atomic_load(stop, 0):
         present, dropped, length = levels[depth].present, levels[depth].dropped, levels[depth].length
         cells, members, hopeless = 1.0, 0, False
@@ -113,17 +103,17 @@ def _sum_down(subsets: _Subsets, stack: _Stack, table: np.ndarray, stop: np.ndar
         if cells > most_cells or members > most_members:
             continue
         for prior in range(len(alphas)):
-            alpha, total, small = ess / cells if ess else alphas[prior], 0.0, min(SMALL_COUNT, found)
+            alpha, total, small = problem.ess / cells if problem.ess else alphas[prior], 0.0, min(SMALL_COUNT, found)
             for size in range(small):  # most cells share a few small counts
                 table[size] = 0
             for count in counts[depth, :found]:
                 if count < small and int(count) == count:
                     table[int(count)] += 1
                 else:
-                    total += term(count, alpha, n_log_n)
+                    total += term(count, alpha, problem.n_log_n)
             for size in range(small):
                 if table[size]:
-                    total += table[size] * term(float(size), alpha, n_log_n)
+                    total += table[size] * term(float(size), alpha, problem.n_log_n)
             sums[prior, present] = total
 
 

@@ -6,22 +6,20 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 
 from ..data.rows import Rows
 from ..errors import DataError, counted, log
 from ..model.record import Scoring
-from ..parallel import ordered_map
+from ..parallel import Result, ordered_map
 from ..progress import progress
 from .equivalence import undirected_edges
 from .exact import optimum
 from .knowledge import Constraints, Edge
-from .problem import pose
+from .problem import make_problem
 from .rounds import OrderSearch
 
-Result = TypeVar("Result")
 Strength = tuple[str, str, float, float]
 POLL_SECONDS = 0.05
 MANY_ROWS, SAMPLED_ROWS = 100_000, 20_000
@@ -78,13 +76,12 @@ class Finder:
     def _watched(self, work: Callable[[], Result], deadline: float, label: str | None) -> Result:
         """The work runs on another thread, so that this one is free to tell the kernels of Ctrl-C or the deadline."""
         self.stop[0] = 0
-        with ThreadPoolExecutor(1) as pool, progress(label, None) if label else nullcontext() as advance:
+        with ThreadPoolExecutor(1) as pool, progress(label, None) if label else nullcontext(lambda _: None) as advance:
             future = pool.submit(work)
             try:
                 while not future.done() and (left := deadline - time.monotonic()) > 0:
                     wait([future], min(left, POLL_SECONDS))
-                    if advance:
-                        advance(0)
+                    advance(0)
             except KeyboardInterrupt:
                 self.cancelled = True
             finally:
@@ -92,12 +89,12 @@ class Finder:
         return future.result()
 
     def _search(self, rows: Rows, number: int, jobs: int | None) -> Found:
-        problem, names = pose(rows, self.scoring, self.constraints, self.every_row), list(rows.variables)
+        problem, names = make_problem(rows, self.scoring, self.constraints, self.every_row), list(rows.variables)
         random = np.random.default_rng([self.seed, number])
         start = self.constraints.start
         # A sample gets near the answer cheaply. But a Gaussian family that suits it may have no score on all the rows.
         if len(problem.weights) > MANY_ROWS and not rows.numbers and (start == problem.required).all():
-            sample = pose(_resampled(rows, random, SAMPLED_ROWS), self.scoring, self.constraints)
+            sample = make_problem(_resampled(rows, random, SAMPLED_ROWS), self.scoring, self.constraints)
             start = OrderSearch(sample, start, random, self.stop, jobs).run()[0]
         graph, scores = OrderSearch(problem, start, random, self.stop, jobs).run()
         if not (self.stop[0] or np.isfinite(scores).all()):
@@ -132,7 +129,8 @@ class Finder:
         graphs = []
         with progress("Resampling", resamples) as advance:
             for found in ordered_map(search_again, range(1, resamples + 1), self.jobs):
-                graphs += [found] if found and not found.interrupted else []
+                if found and not found.interrupted:
+                    graphs.append(found)
                 advance(1)
                 if self.stop[0]:
                     break

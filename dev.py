@@ -24,7 +24,6 @@ LOWEST_HOME = ROOT / ".venv-lowest"
 PARALLEL = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile")
 # Whole folders, whose tests need only the extra `test`. In promises, test_dependencies.py uses every dependency.
 QUICK = ("tests/promises", "tests/sources", "tests/structure")
-PANDAS_3_ONLY = "test_typed_cells_match_their_csv"  # it relies on how pandas 3 spells float32 categories
 DEMO = (
     "fit asia asia -o model.json",
     "score asia asia asia-sparse asia-dense asia-naive",
@@ -81,7 +80,7 @@ def main(task: str = "", *arguments: str) -> None:
     elif task == "test":
         run("pytest", *PARALLEL, *arguments)
     elif task == "lowest":
-        run("pytest", *PARALLEL, *QUICK, "-k", f"not {PANDAS_3_ONLY}", *arguments, home=LOWEST_HOME)
+        run("pytest", *PARALLEL, *QUICK, *arguments, home=LOWEST_HOME)
     elif task == "lint":
         run("ruff", "check", ".")
         run("ruff", "format", "--check", ".")

@@ -4,7 +4,7 @@ import difflib
 import importlib
 import itertools
 import logging
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral, Real
 from types import ModuleType
@@ -75,8 +75,8 @@ def quoted(text: object) -> str:
     return repr(shown if len(shown) <= 80 else shown[:77] + "...")
 
 
-def listing(names: Collection[object], most: int = 12) -> str:
-    shown = ", ".join(map(quoted, itertools.islice(names, most)))
+def listing(names: Collection[Any], most: int = 12, words: Callable[[Any], str] = quoted) -> str:
+    shown = ", ".join(map(words, itertools.islice(names, most)))
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
@@ -87,10 +87,8 @@ def counted(number: float, noun: str) -> str:
 
 def nearest(text: str, choices: Iterable[str]) -> str:
     """The choice most like the text, quoted."""
-    wanted = text.casefold()[:80]
-    return quoted(
-        max(choices, key=lambda choice: difflib.SequenceMatcher(None, wanted, choice.casefold()[:80]).ratio())
-    )
+    folded = {choice.casefold()[:80]: choice for choice in choices}
+    return quoted(folded[difflib.get_close_matches(text.casefold()[:80], folded, 1, 0)[0]])
 
 
 def check_options(declared: Mapping[str, Option], keywords: Mapping[str, Any]) -> None:

@@ -2,11 +2,12 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 
+Item = TypeVar("Item")
 PATIENCE_SECONDS = 0.5
 _terminal = Lock()
 
@@ -34,6 +35,13 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
         if bar is not None:
             bar.stop()
         _terminal.release()
+
+
+def tracked(items: Iterable[Item], label: str, total: int, size: Callable[[Any], int] = lambda _: 1) -> Iterator[Item]:
+    with progress(label, total) as advance:
+        for item in items:
+            yield item
+            advance(size(item))
 
 
 def _start_bar(label: str, total: float | None) -> Any:

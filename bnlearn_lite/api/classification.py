@@ -67,6 +67,8 @@ class Classification:
     def frame(self, source: Source, data: Data) -> "pd.DataFrame":
         import pandas as pd
 
+        from ..sources.columns import to_series
+
         names, index = self.predictor.number_names, data.index if is_pandas_frame(data) else None
         answers = self._answers(source) if index is not None else list(self._answers(source))
         length = len(index) if index is not None else sum(part.numbers.shape[1] for part, _ in answers)
@@ -85,7 +87,7 @@ class Classification:
                 header = [spell(label) for label in data.columns]
                 column = data.iloc[:, self.predictor.request([name]).positions(header, source.name)[name]]
             else:
-                column = pd.concat([columns[text].to_pandas() for columns in kept])
+                column = pd.concat([to_series(columns[text]) for columns in kept])
             frame.insert(at, text, column.array)
         report_predictions(tally, source.name)
         return frame

@@ -96,14 +96,10 @@ def evaluate(data: Data, target: str | None = None, kind: str | Iterable[str] | 
     else:
         used = (ReadingOptions.declared().keys() - {"missing"}) | {"model", "plot", "json"}
         given = {name: value for name, value in (options | {"kind": kind}).items() if name not in used}
-        if ignored := [
-            f"--{name}" for name, value in given.items() if value not in (None, OPTIONS["evaluate"][name].default)
-        ]:
+        declared, models = OPTIONS["evaluate"], by_name(options["model"], "model")
+        if ignored := [f"--{name}" for name, value in given.items() if value not in (None, declared[name].default)]:
             raise OptionError(f"--model tests a fitted model as it stands, so would ignore {', '.join(ignored)}.")
-        results = [
-            {"name": name} | _tested(data, target, one, options)
-            for name, one in by_name(options["model"], "model").items()
-        ]
+        results = [{"name": name} | _tested(data, target, one, options) for name, one in models.items()]
     if not results:
         raise OptionError("--model names no model.")
     if plot is not None:

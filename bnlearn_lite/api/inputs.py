@@ -62,12 +62,10 @@ def file_of(model: object) -> str | None:
 
 def by_name(models: Any, noun: str) -> dict[str, Model | PathLike]:
     """None, one model, a list or a dict. A path is its own name; a model in a list goes by its `name` or number."""
-    if models is None or isinstance(models, Mapping):
-        return {str(name): one for name, one in (models or {}).items()}
+    if isinstance(models, Mapping):
+        return {str(name): one for name, one in models.items()}
     named: dict[str, Model | PathLike] = {}
-    for number, one in enumerate(
-        models if isinstance(models, Iterable) and not isinstance(models, str) else [models], 1
-    ):
+    for number, one in enumerate(_several(models), 1):
         name = file_of(one) or as_model(one).name or f"{noun} {number}"
         named[f"{name} ({number})" if name in named else name] = one
     return named
@@ -75,9 +73,13 @@ def by_name(models: Any, noun: str) -> dict[str, Model | PathLike]:
 
 def as_list(names: Any) -> list[str]:
     """None, one name or several."""
-    if names is None:
+    return list(map(spell, _several(names)))
+
+
+def _several(given: Any) -> Iterable[Any]:
+    if given is None:
         return []
-    return list(map(spell, names if isinstance(names, Iterable) and not isinstance(names, str) else [names]))
+    return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def as_settings(given: Mapping[Any, Any] | PathLike, option: str) -> Mapping[Any, Any]:

@@ -1,11 +1,9 @@
 """Jobs whose result is rows: classifying and sampling."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..data.rows import Rows
 from ..errors import OptionError, import_extra
 from ..files import PathLike
 from ..inference.prediction import Costs, Predictor, report_predictions
@@ -13,7 +11,7 @@ from ..inference.prepared import prepare
 from ..inference.sampling import draw_rows
 from ..model.space import Model
 from ..parallel import ordered_map
-from ..progress import progress
+from ..progress import tracked
 from ..sources import is_dask_frame, open_source
 from .classification import Classification
 from .inputs import Data, as_list, as_settings, opened, reading_of, target_of
@@ -21,7 +19,6 @@ from .keywords import with_options
 
 if TYPE_CHECKING:
     import pandas as pd
-    import pyarrow as pa
 
 SAMPLE_CELLS = 1 << 21
 
@@ -107,28 +104,15 @@ def sample(model: Model | PathLike, n: int, seed: int | None = None, **options: 
 
     def block(start: int) -> pa.RecordBatch:
         rng = np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(start,)))
-        return _as_arrow(draw_rows(prepared, min(step, n - start), rng))
-
-    def blocks() -> Iterator[pa.RecordBatch]:
-        with progress("Sampling", n) as advance:
-            for batch in ordered_map(block, range(0, n or 1, step), options["jobs"]):
-                yield batch
-                advance(batch.num_rows)
-
-    if output is None:
-        return pa.Table.from_batches(blocks()).to_pandas()
-    write_table(blocks(), output, raw)
-    return None
-
-
-def _as_arrow(rows: Rows) -> "pa.RecordBatch":
-    import pyarrow as pa
-
-    return pa.record_batch(
-        {
-            name: rows.numbers[name]
-            if variable.numeric
-            else pa.DictionaryArray.from_arrays(rows[name], variable.states)
+        rows = draw_rows(prepared, min(step, n - start), rng)
+        columns = [
+            rows.numbers[name] if variable.numeric else pa.DictionaryArray.from_arrays(rows[name], variable.states)
             for name, variable in rows.variables.items()
-        }
-    )
+        ]
+        return pa.record_batch(columns, list(rows.variables))
+
+    blocks = tracked(ordered_map(block, range(0, n or 1, step), options["jobs"]), "Sampling", n, len)
+    if output is None:
+        return pa.Table.from_batches(blocks).to_pandas()
+    write_table(blocks, output, raw)
+    return None

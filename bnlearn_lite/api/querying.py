@@ -64,12 +64,9 @@ def query(
     with opened(model) as loaded:
         evidence = evidence_of(loaded, given, options["one_of"], options["likelihood"])
         names = tuple([find_variable(loaded.variables, text) for text in as_list(target)])
-        targets, prepared, jobs = (
-            [loaded.variables[name] for name in names],
-            prepare(loaded, options["rule"]),
-            options["jobs"],
-        )
-        _check(targets, evidence, interval, trials, explain, options["mpe"])
+        targets = [loaded.variables[name] for name in names]
+        prepared, jobs = prepare(loaded, options["rule"]), options["jobs"]
+        _check(targets, evidence, options)
         parts: dict[str, answers.Answer] = {}
         if options["mpe"]:
             parts["mpe"] = answers.Explanation(*questions.best_explanation(prepared, evidence))
@@ -78,9 +75,8 @@ def query(
         elif targets[0].numeric:
             parts["posterior"] = answers.Moments(names[0], *questions.distribution(prepared, evidence, names).tolist())
         else:
-            parts["posterior"] = posterior = answers.Posterior(
-                targets, questions.distribution(prepared, evidence, names)
-            )
+            values = questions.distribution(prepared, evidence, names)
+            parts["posterior"] = posterior = answers.Posterior(targets, values)
             if interval:
                 ends = uncertainty.credible_interval(prepared, evidence, names, float(interval), jobs)
                 parts["interval"] = answers.Interval(posterior, ends)
@@ -88,28 +84,21 @@ def query(
                 chances = uncertainty.trial_counts(prepared, evidence, names[0], trials, jobs)
                 parts["trials"] = answers.Trials(posterior, chances)
             if explain:
-                state, bits = questions.weights_of_evidence(prepared, evidence, names[0], posterior.values)
+                state, bits = questions.weights_of_evidence(prepared, evidence, names[0], values)
                 parts["explain"] = answers.Weights(state, bits, evidence.findings)
                 if plot is not None:
                     evidence_weights(bits, evidence.findings, names[0], state, plot)
     if options["json"]:
-        return {key: value for part in parts.values() for key, value in part.json().items()} | {
-            "given": evidence.findings
-        }
+        found = {key: value for part in parts.values() for key, value in part.json().items()}
+        return found | {"given": evidence.findings}
     if len(parts) > 1:
         del parts["posterior"]
     frames = {name: part.pandas() for name, part in parts.items()}
     return frames if len(frames) > 1 else frames.popitem()[1]
 
 
-def _check(
-    targets: Sequence[Variable],
-    evidence: Evidence,
-    interval: float | None,
-    trials: int | None,
-    explain: bool,
-    mpe: bool,
-) -> None:
+def _check(targets: Sequence[Variable], evidence: Evidence, options: Mapping[str, Any]) -> None:
+    interval, trials, explain, mpe = (options[name] for name in ("interval", "trials", "explain", "mpe"))
     numeric = other_kinds(target for target in targets if target.numeric)
     if len(targets) > 1 and (twice := repeated(target.name for target in targets)):
         raise QueryError(f"The target {listing(twice)} is named twice.")

@@ -80,11 +80,9 @@ def diff(first: Network | PathLike, second: Network | PathLike) -> dict[str, Any
     [('B', 'C')]
     """
     ours, theirs = as_network(first), as_network(second)
-    for one, other, name in (
-        (ours, theirs, file_of(first) or "the first"),
-        (theirs, ours, file_of(second) or "the second"),
-    ):
-        if alone := [variable for variable in one.variables if variable not in other.variables]:
+    shared = ours.variables.keys() & theirs.variables.keys()
+    for network, name in ((ours, file_of(first) or "the first"), (theirs, file_of(second) or "the second")):
+        if alone := [variable for variable in network.variables if variable not in shared]:
             log.warning("Only in %s, and taken as unconnected in the other: %s.", name, listing(alone))
     found = differences(ours.edges, theirs.edges)
     return {"distance": sum(map(len, found.values())), **found}

@@ -149,10 +149,8 @@ class Builder:
     def estimator_for(self, recipe: Recipe, variables: Sequence[Variable]) -> Estimator:
         if self.estimator is None:
             return Estimator("bayes", backoff=recipe.smoothing)
-        return replace(
-            self.estimator,
-            priors={v.name: self.estimator.priors[v.name] for v in variables if v.name in self.estimator.priors},
-        )
+        priors = self.estimator.priors
+        return replace(self.estimator, priors={v.name: priors[v.name] for v in variables if v.name in priors})
 
     def chances(self, recipe: Recipe, test: Rows) -> np.ndarray:
         """Each class's probability in each of other rows."""

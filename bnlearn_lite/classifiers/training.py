@@ -11,7 +11,7 @@ from ..data.statistics import Family
 from ..data.variables import Variable, binned_variable
 from ..errors import LimitError, OptionError, quoted
 from ..learning.columns import choose_variables
-from ..learning.counting import Intake, check_table_sizes, family_cells, gather, require_states
+from ..learning.counting import Intake, SizeCheck, any_size, check_table_sizes, family_cells, gather, require_states
 from ..learning.cuts import bin_variables
 from ..learning.estimators import Estimator
 from ..learning.fitting import make_record
@@ -39,7 +39,7 @@ class Training:
 
 def train_classifier(intake: Intake, target: str, how: Training) -> Model:
     source = intake.source
-    if how.kind == "auto" and getattr(source, "client", 0) != 0:
+    if how.kind == "auto" and source.on_cluster:
         raise OptionError("--kind auto chooses on one machine. Give it files or a pandas frame, without --scheduler.")
     if not target:
         raise OptionError("--target must name a column.")
@@ -68,33 +68,26 @@ def train_classifier(intake: Intake, target: str, how: Training) -> Model:
     return _counted(intake, variables, graphs, how)
 
 
-def _check_pairs(variables: Mapping[str, Variable], families: Sequence[Family]) -> None:
+def _check_pairs(variables: Mapping[str, Variable], families: Sequence[Family], then: SizeCheck = any_size) -> None:
     if sum(family_cells(variables, family) for family in families) > MOST_PAIR_CELLS:
         widest = max(variables.values(), key=lambda variable: variable.size)
         raise LimitError(
             f"The pairs of columns need over {MOST_PAIR_CELLS:,} counts, the limit; {quoted(widest.name)} has "
             f"{widest.size:,} states. Leave columns out with --exclude, or use --kind auto or naive."
         )
+    then(variables, families)
 
 
 def _counted(
     intake: Intake, variables: Sequence[Variable], graphs: Mapping[str, Parents], how: Training, **record: str
 ) -> Model:
     """Fit the graphs on every row, in one pass."""
-
-    def check(variables: Mapping[str, Variable], families: Sequence[Family]) -> None:
-        if len(graphs) > 1:
-            _check_pairs(variables, families)
-        intake.check(variables, families)
-
+    if len(graphs) > 1:
+        intake = replace(intake, check=partial(_check_pairs, then=intake.check))
     networks = [augmented(variables, parents) for parents in graphs.values()]
-    estimators, record = (
-        [how.estimator or Estimator()] * len(networks),
-        record | {"target": variables[0].name, "kind": how.kind},
-    )
-    return averaged(
-        dict(zip(graphs, fit_networks(networks, replace(intake, check=check), estimators, **record), strict=True))
-    )
+    estimators, target = [how.estimator or Estimator()] * len(networks), variables[0].name
+    fitted = fit_networks(networks, intake, estimators, target=target, kind=how.kind, **record)
+    return averaged(dict(zip(graphs, fitted, strict=True)))
 
 
 def _automatic(intake: Intake, variables: Sequence[Variable], how: Training) -> Model:

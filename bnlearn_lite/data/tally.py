@@ -89,7 +89,4 @@ class Tally(Sum):
 
 
 def _by_column(cells: Counter[str]) -> str:
-    shown = ", ".join(f"{count:,} in {quoted(name)}" for name, count in cells.most_common(MOST_COLUMNS))
-    return shown + (
-        f", and some in {counted(len(cells) - MOST_COLUMNS, 'more column')}" if len(cells) > MOST_COLUMNS else ""
-    )
+    return listing(cells.most_common(), MOST_COLUMNS, lambda pair: f"{pair[1]:,} in {quoted(pair[0])}")

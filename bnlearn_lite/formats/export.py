@@ -1,6 +1,5 @@
 """A network as another tool's format can spell it. Every writer lays out an Export, which notes what is lost."""
 
-import json
 import math
 import re
 import unicodedata
@@ -20,7 +19,7 @@ from ..model.kinds.base import Table
 from ..model.network import Network
 from ..model.space import Model
 from .draft import UNNAMED, Kept
-from .strict_json import check_nesting
+from .strict_json import dumped
 
 
 @dataclass(frozen=True)
@@ -174,14 +173,6 @@ def _identifiers(names: Sequence[str], pattern: str) -> tuple[str, ...]:
 def _encoded(kept: Kept) -> str:
     """Percent-encoded JSON, in which no format, and no other tool's reader, finds anything special."""
     fields = {key: value for key, value in msgspec.structs.asdict(kept).items() if value != getattr(Kept(), key)}
-    try:
-        text = json.dumps(fields, allow_nan=False, separators=(",", ":"))
-    except (TypeError, ValueError, RecursionError) as error:
-        raise NetworkError(f"the metadata cannot be written as JSON: {error}.") from None
-    check_nesting(text)
+    text = dumped(fields, separators=(",", ":")) if fields else ""
     # pgmpy takes these two words for the start of a block, wherever they stand.
-    return (
-        quote(text, safe=",:[]").replace("variable", "%76ariable").replace("probability", "%70robability")
-        if fields
-        else ""
-    )
+    return quote(text, safe=",:[]").replace("variable", "%76ariable").replace("probability", "%70robability")

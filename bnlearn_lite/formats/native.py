@@ -1,6 +1,5 @@
 """Our own JSON file: stable, diffable, and exact."""
 
-import json
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,7 +8,6 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from .. import limits
 from ..data.variables import MISSING_STATE, Origin, Variable
 from ..errors import NetworkError, concerning, quoted
 from ..files import decode
@@ -20,7 +18,7 @@ from ..model.network import Network
 from ..model.space import Hypothesis, HypothesisSpace, Model, networks_of
 from .schema import FORMAT, HypothesisEntry, NetworkFile, SpaceFile
 from .size import check_bytes
-from .strict_json import check_nesting, parse
+from .strict_json import dumped, parse
 
 Shape = TypeVar("Shape", bound=msgspec.Struct)
 
@@ -187,10 +185,5 @@ def _lay_out(value: Any, depth: int) -> Iterator[str]:
 
 
 def _text(value: Any, depth: int) -> str:
-    try:
-        text = json.dumps(value, ensure_ascii=False, allow_nan=False)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise NetworkError(f"the metadata cannot be written as JSON: {error}.") from None
-    if len(text) + depth > limits.NESTING:
-        check_nesting(text, depth)
+    text = dumped(value, depth, ensure_ascii=False)
     return text.encode(errors="backslashreplace").decode()  # half a character stays the escape that it was

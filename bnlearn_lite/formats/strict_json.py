@@ -31,6 +31,17 @@ def parse(text: str, parse_float: Callable[[str], Any] | None = None) -> Any:
         raise NetworkError("a number has too many digits.") from None
 
 
+def dumped(value: Any, depth: int = 0, **style: Any) -> str:
+    """As JSON that `parse` takes back, so deep inside a file."""
+    try:
+        text = json.dumps(value, allow_nan=False, **style)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise NetworkError(f"the metadata cannot be written as JSON: {error}.") from None
+    if len(text) + depth > limits.NESTING:
+        check_nesting(text, depth)
+    return text
+
+
 def read_json(path: PathLike) -> Any:
     """A small file of settings, such as a prior."""
     with concerning(path):

@@ -1,5 +1,6 @@
 """Inference in one network's tables: picks a plan for a batch of rows, and the back end that runs it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -108,13 +109,10 @@ class Engine:
         `repeats` is how often the caller will do about this much work, which decides whether compiling pays.
         """
         if not len(rows):
-            return Posterior(
-                np.empty((np.prod([self.structure.sizes[name] for name in keep], dtype=int), 0)), np.empty(0)
-            )
+            return Posterior(np.empty((math.prod(self.structure.sizes[name] for name in keep), 0)), np.empty(0))
         plan = self.plan(rows, keep, purpose, supplied)
-        compiled = (
-            not supplied and len(rows) >= FEWEST_COMPILED and plan.row_cost * len(rows) * repeats >= COMPILED_FROM
-        )
+        work = plan.row_cost * len(rows) * repeats
+        compiled = not supplied and len(rows) >= FEWEST_COMPILED and work >= COMPILED_FROM
         whole = None
         for group, chosen, part in self._groups(plan, rows, supplied, compiled):
             check_width(group)
@@ -162,9 +160,8 @@ class Engine:
         step = max(1, BLOCK_CELLS // (plan.row_width if counts is None else max(plan.row_cost // 4, 1)))
         varying, constants = None, None
         if len(rows) > step and counts is None:  # what no row changes is worked out once
-            varying, fixed = (
-                [at for at, f in enumerate(plan.factors) if f.varies == wanted] for wanted in (True, False)
-            )
+            varying = [at for at, factor in enumerate(plan.factors) if factor.varies]
+            fixed = [at for at, factor in enumerate(plan.factors) if not factor.varies]
             constants = forward(plan, Leaves(self.tables, rows), fixed)
         logs = np.empty((plan.factors[-1].cells, len(rows)))
         for start in range(0, len(rows), step):

@@ -101,7 +101,5 @@ def report_predictions(tally: Tally, source: str) -> None:
     tally.report({})
     tally.report_summed_out(source)
     if tally.impossible:
-        log.warning(
-            "Left %s empty: the model gives such evidence probability zero.",
-            counted(tally.impossible, "impossible row"),
-        )
+        rows = counted(tally.impossible, "impossible row")
+        log.warning("Left %s empty: the model gives such evidence probability zero.", rows)

@@ -46,8 +46,8 @@ def prepare(model: Model, rule: str = "bayes") -> "Prepared":
         model.require_tables()
         return Prepared(model, rule, [Member(model, 0.0, 0)])
     if rule in ("map", "ml"):
-        number = model.best_number(rule)
-        return Prepared(model, rule, [Member(model.hypotheses[number].network, 0.0, number)])
+        best = model.best(rule)
+        return Prepared(model, rule, [Member(best.network, 0.0, model.hypotheses.index(best))])
     weights = enumerate(model.log_posterior.tolist())
     return Prepared(model, rule, [Member(model.hypotheses[at].network, w, at) for at, w in weights if w > -np.inf])
 

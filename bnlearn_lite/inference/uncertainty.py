@@ -12,7 +12,7 @@ from ..model.kinds import DiscreteTable, other_kinds
 from ..model.kinds.discrete import beta_interval
 from ..model.network import Network
 from ..parallel import ordered_map
-from ..progress import progress
+from ..progress import tracked
 from .engine import BLOCK_CELLS, from_logs
 from .evidence import Evidence
 from .logspace import Leaves, forward, log_sum
@@ -67,12 +67,8 @@ class _RandomAnswer:
     def draws(self, count: int, seed: tuple[int, ...], jobs: int | None) -> np.ndarray:
         step = max(1, min(BLOCK_DRAWS, 4 * BLOCK_CELLS // self.plan.widest[0]))
         blocks = [(min(step, count - start), (*seed, start)) for start in range(0, count, step)]
-        answers = []
-        with progress("Drawing tables", count) as advance:
-            for answer in ordered_map(lambda block: self._block(*block), blocks, jobs):
-                answers.append(answer)
-                advance(answer.shape[1])
-        return np.concatenate(answers, axis=1)
+        answers = ordered_map(lambda block: self._block(*block), blocks, jobs)
+        return np.concatenate(list(tracked(answers, "Drawing tables", len(blocks))), axis=1)
 
     def _block(self, count: int, seed: tuple[int, ...]) -> np.ndarray:
         leaves = partial(self._drawn_leaf, np.random.default_rng(seed), count)

@@ -14,6 +14,7 @@ from ..data.sums import Sum
 from ..errors import OptionError, listing, log
 from ..inference.prepared import prepare
 from ..model.kinds import DiscreteTable, other_kinds
+from ..model.kinds.base import Table
 from ..model.kinds.discrete import estimate, pseudo_counts
 from ..model.network import Network
 from ..model.record import EmRecord
@@ -37,6 +38,10 @@ def _expect(network: Network, rows: Rows) -> _Expectation:
     (member,) = prepare(network).members
     counts, evidence = member.engine.expected_counts(rows.recoded(network.variables), repeats=LIKELY_ITERATIONS)
     return _Expectation(counts, float((evidence * rows.frequencies()).sum()))
+
+
+def _normalised(table: Table, mass: np.ndarray) -> DiscreteTable:
+    return DiscreteTable(table.parents, estimate(mass, np.array(0.0), mode=False))
 
 
 class _Run(NamedTuple):
@@ -86,11 +91,10 @@ class _Runner:
         """Smoothed tables from the rows complete for each, mixed with random ones for the perturbed variables."""
         tables = {}
         for name, table in self._tables(self.available).items():
-            values = estimate(table.dirichlet, np.array(0.0), mode=False)
+            mass = table.dirichlet
             if name in perturbed:
-                noise = rng.dirichlet(np.ones(values.shape[1]), len(values))
-                values = estimate(values * (noise + (name not in blind) / 2), np.array(0.0), mode=False)
-            tables[name] = DiscreteTable(table.parents, values)
+                mass = mass * (rng.dirichlet(np.ones(mass.shape[1]), len(mass)) + (name not in blind) / 2)
+            tables[name] = _normalised(table, mass)
         return self.network.replaced(variables=self.available.variables, cpts=tables)
 
     def _tables(self, statistics: Statistics) -> dict[str, DiscreteTable]:
@@ -99,11 +103,7 @@ class _Runner:
     def run(self, current: Network) -> _Run:
         expected = self.held.total(partial(_expect, current))
         if expected.log_likelihood == -math.inf:  # rows with blanks hold what an expert's prior calls impossible
-            tables = {
-                name: DiscreteTable(table.parents, estimate(table.values, np.array(1e-9), mode=False))
-                for name, table in current.tables.items()
-            }
-            current = current.replaced(cpts=tables)
+            current = current.replaced(cpts={n: _normalised(t, t.values + 1e-9) for n, t in current.tables.items()})
             expected = self.held.total(partial(_expect, current))
         tolerance = (1e-10 if self.options.tolerance is None else self.options.tolerance) * self.available.tally.used
         objectives: list[float] = []

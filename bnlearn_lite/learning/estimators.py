@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,8 +26,7 @@ _TAKEN_BY = {
 }
 
 
-@dataclass(frozen=True)
-class Beta:
+class Beta(NamedTuple):
     """Beta(a, b) on one state of a two-state variable."""
 
     state: str | None
@@ -67,19 +66,11 @@ class Estimator:
     def resumed(cls, network: Network) -> "Estimator":
         """The estimator that carries on from a fitted network."""
         record = network.fitted or Fitted()
-        own = cls(
-            record.method or "bayes", record.alpha, record.ess, record.confidence, record.backoff, record.unbiased
-        )
+        own = cls(**{name: getattr(record, name) for name in cls().record()})
+        backed = {n: t for n, t in network.tables.items() if isinstance(t, DiscreteTable) and t.backed}
         # A BDeu prior depends on the numbers of states, and a back-off one on the counts.
-        kept = {
-            name: table
-            for name, table in network.tables.items()
-            if isinstance(table, DiscreteTable)
-            and table.backed
-            and not own.backoff
-            and (own.ess is None or table.prior_axes)
-        }
-        return replace(own, priors=kept, stated_priors=record.stated_priors)
+        kept = {n: t for n, t in backed.items() if not record.backoff and (record.ess is None or t.prior_axes)}
+        return replace(own, method=record.method or "bayes", priors=kept)
 
     def for_variables(self, variables: Mapping[str, Variable]) -> "Estimator":
         """With each prior under its variable's own name, which is also what parts a Beta's `VAR=STATE`."""
@@ -89,7 +80,7 @@ class Estimator:
         for text, prior in self.priors.items():
             if isinstance(prior, Beta) and prior.state is None:
                 text, state = split_finding(variables, text)
-                prior = replace(prior, state=state)
+                prior = prior._replace(state=state)
             name = find_variable(variables, text)
             if name in priors:
                 raise OptionError(f"{quoted(name)} has two priors.")
@@ -110,9 +101,7 @@ class Estimator:
 
     def closed(self) -> frozenset[str]:
         """The variables that can take no new state, because a prior is given by their states."""
-        tables = {
-            name: table for name, table in self.priors.items() if isinstance(table, DiscreteTable) and table.prior_axes
-        }
+        tables = {n: t for n, t in self.priors.items() if isinstance(t, DiscreteTable) and t.prior_axes}
         return frozenset([*tables, *(p for table in tables.values() if table.prior_axes == 2 for p in table.parents)])
 
     def record(self) -> dict[str, Any]:

@@ -114,12 +114,9 @@ class HypothesisSpace(Immutable):
         return {member.name: math.exp(value) for member, value in zip(self.hypotheses, logs, strict=True)}
 
     def best(self, rule: str) -> Hypothesis:
-        return self.hypotheses[self.best_number(rule)]
-
-    def best_number(self, rule: str) -> int:
-        """Of the `map` or `ml` hypothesis; a tie goes to the first."""
+        """The `map` or `ml` hypothesis; a tie goes to the first."""
         logs = self._log_weights[rule]
-        return int(np.argmax(logs >= logs.max() - TIE * max(1, abs(logs.max()))))
+        return self.hypotheses[np.argmax(logs >= logs.max() - TIE * max(1, abs(logs.max())))]
 
     def _arguments(self) -> dict[str, Any]:
         names = ("hypotheses", "name", "metadata", "fitted", "scoring")

@@ -167,7 +167,7 @@ def confusion_and_calibration(results: Mapping[str, Mapping[str, Any]], path: Pa
             part.suptitle(f"{label(name, 40)}: accuracy {result['accuracy']:.3f}, log loss {result['log_loss']:.3f}")
             _confusion(left, result["confusion"])
             predicted, observed, rows = (
-                np.array([group[key] for group in result["calibration"] if group["rows"]], float)
+                np.array([group[key] for group in result["calibration"]], float)
                 for key in ("predicted", "observed", "rows")
             )
             right.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from ..errors import listing
 from ..model.declarations import declaration
 from ..model.kinds.base import FEW_CASES
 from ..model.kinds.discrete import beta_interval
@@ -56,10 +57,8 @@ class Description:
             if table.cases is not None:
                 entry["cases"] = table.cases.tolist()
         if (dirichlet := network.dirichlet(name)) is not None:
-            entry |= {
-                "dirichlet": dirichlet.tolist(),
-                "interval": beta_interval(dirichlet, self.level).transpose(1, 2, 0).tolist(),
-            }
+            entry["dirichlet"] = dirichlet.tolist()
+            entry["interval"] = beta_interval(dirichlet, self.level).transpose(1, 2, 0).tolist()
         return entry
 
     def _head(self) -> list[str]:
@@ -87,8 +86,7 @@ class Description:
         if variable.cuts:
             title += f", cut at {', '.join(f'{cut:.12g}' for cut in variable.cuts[:MOST_STATES])}"
         if name not in network.tables:
-            states = ", ".join(variable.states[:MOST_STATES]) + (", ..." if variable.size > MOST_STATES else "")
-            told = "" if variable.numeric else f"; states: {states or 'from the data'}"
+            told = "" if variable.numeric else f"; states: {listing(variable.states, words=str) or 'from the data'}"
             return paragraph(f"{title}: no table yet{told}")
         part, rows = Excerpt(network, name, self.level, self.rows or None, MOST_STATES if self.rows else None), []
         for line in part.lines():

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.variables import Variable
-from ..errors import LimitError, import_extra
+from ..errors import LimitError, import_extra, listing
 from ..model.network import Network
 from ..model.space import Model
 from .charts import BLUE, GREY, label
@@ -80,9 +80,7 @@ def shown_variables(model: Model, around: str | None) -> dict[str, None]:
 def picture(model: Model, bars: Mapping[str, np.ndarray], findings: Mapping[str, str], around: str | None) -> Picture:
     (network, remark), names = drawn_network(model), shown_variables(model, around)
     nodes = {name: _card(model.variables[name], bars.get(name), findings.get(name), name == around) for name in names}
-    given = ", ".join([f"{label(name)} = {label(value)}" for name, value in findings.items()][:12])
-    if len(findings) > 12:
-        given += f" and {len(findings) - 12:,} more"
+    given = listing([f"{label(name)} = {label(value)}" for name, value in findings.items()], words=str)
     sentences = [
         f"Given {given}." if findings else "",
         f"Around {label(around)}: {len(names):,} of {len(network.variables):,} variables." if around else "",
@@ -90,9 +88,8 @@ def picture(model: Model, bars: Mapping[str, np.ndarray], findings: Mapping[str,
         undrawn(network)[1],
     ]
     lines = [line for sentence in sentences for line in textwrap.wrap(sentence, 50 if len(names) < 12 else 100)]
-    return Picture(
-        _source(nodes, _edges(network, names), f"label=<{'<br/>'.join(map(_text, lines))}>" if lines else "")
-    )
+    caption = f"label=<{'<br/>'.join(map(_text, lines))}>" if lines else ""
+    return Picture(_source(nodes, _edges(network, names), caption))
 
 
 class Layout(NamedTuple):
@@ -174,9 +171,16 @@ def _text(text: str) -> str:
     return html.escape(text).replace("\\", "\\\\").replace("]", "&#93;")
 
 
-def moments(values: np.ndarray) -> list[tuple[str, str]]:
-    """A numeric variable's mean and sd, for its card."""
-    return [("mean", f"{values[0]:.{10 if abs(values[0]) > 1e3 * values[1] else 5}g}"), ("sd", f"{values[1]:.4g}")]
+def card_lines(variable: Variable, values: np.ndarray, most: int) -> list[tuple[str, str, float]]:
+    """Each line's label, figure and bar: the most probable states and the rest, or a numeric variable's mean and sd."""
+    if variable.numeric:
+        mean, sd = values
+        return [("mean", f"{mean:.{10 if abs(mean) > 1e3 * sd else 5}g}", 0), ("sd", f"{sd:.4g}", 0)]
+    shown = sorted(np.argsort(-values, kind="stable")[: most - (len(values) > most)])
+    shares = [(variable.states[at], values[at]) for at in shown]
+    if len(shown) < len(values):
+        shares.append((f"({len(values) - len(shown):,} others)", np.delete(values, shown).sum()))
+    return [(state, chance(share), share) for state, share in shares]
 
 
 def _card(variable: Variable, values: np.ndarray | None, finding: str | None, centre: bool) -> str:
@@ -185,19 +189,13 @@ def _card(variable: Variable, values: np.ndarray | None, finding: str | None, ce
     head, ink = (INK, "white") if given else ("#e6eef6", INK)
     title = f'<font color="{ink}"><b>{_text(label(variable.name))}</b>{"&#160; (given)" if given else ""}</font>'
     rows = [f'<td colspan="3" bgcolor="{head}" cellpadding="4">{title}</td>']
-    if values is not None and variable.numeric:
-        pairs = moments(values) if finding is None else [("value", _text(label(finding)))]
-        rows += [f'<td align="left">{key}</td><td colspan="2" align="right">{text}</td>' for key, text in pairs]
-    elif values is not None:
-        shown = sorted(np.argsort(-values, kind="stable")[: MOST_STATES - (len(values) > MOST_STATES)])
-        states = [(label(variable.states[at], 22), values[at]) for at in shown]
-        if len(shown) < len(values):
-            states.append((f"({len(values) - len(shown):,} others)", np.delete(values, shown).sum()))
-        rows += [
-            f'<td align="left">{_text(state)}</td><td>{_bar(p, INK if given else BLUE)}</td>'
-            f'<td align="right">{chance(p)}</td>'
-            for state, p in states
-        ]
+    lines = [] if values is None else card_lines(variable, values, MOST_STATES)
+    if lines and variable.numeric and finding is not None:
+        lines = [("value", finding, 0)]
+    for name, text, share in lines:
+        bar = "" if variable.numeric else _bar(share, INK if given else BLUE)
+        name, text = _text(label(name, 22)), _text(label(text))
+        rows.append(f'<td align="left">{name}</td><td>{bar}</td><td align="right">{text}</td>')
     frame = f'border="{3 if centre else 2 if given else 1}" color="{INK if given else BLUE if centre else GREY}"'
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     return f'label=<<table {frame} bgcolor="white" cellborder="0" cellspacing="0" cellpadding="2">{body}</table>>'

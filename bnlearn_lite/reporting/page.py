@@ -14,11 +14,11 @@ from ..data.variables import Variable
 from ..errors import LimitError, OptionError, log
 from ..model.network import Network
 from ..model.space import Model
-from .drawing import MOST_STATES, Layout, drawn_network, layout, moments, undrawn
+from .drawing import MOST_STATES, Layout, card_lines, drawn_network, layout, undrawn
 from .markup import Html, bar, joined, tag
 from .page_tables import ranking, tables
 from .summary import how_fitted, size_of
-from .text import chance, printable, width
+from .text import printable, width
 
 HEAD_PIXELS, STATE_PIXELS = 28, 24  # as page.css draws a card in the graph
 MOST_STATIC_STATES = 100
@@ -114,13 +114,6 @@ def _card_size(variable: Variable, with_bars: bool) -> tuple[int, int]:
 
 
 def _states(variable: Variable, values: np.ndarray, clickable: bool) -> list[Html]:
-    if variable.numeric:
-        lines = [(key, text, 0.0) for key, text in moments(values)]
-    else:
-        lines = [(state, chance(p), p) for state, p in zip(variable.states, values.tolist(), strict=True)]
-    if not clickable and len(lines) > MOST_STATIC_STATES:
-        rest = float(values[MOST_STATIC_STATES:].sum())
-        lines[MOST_STATIC_STATES:] = [(f"({len(lines) - MOST_STATIC_STATES:,} others)", chance(rest), rest)]
     return [
         tag(
             "button" if clickable else "div",
@@ -129,7 +122,7 @@ def _states(variable: Variable, values: np.ndarray, clickable: bool) -> list[Htm
             tag("span", text, class_="value"),
             class_="meter",
         )
-        for name, text, share in lines
+        for name, text, share in card_lines(variable, values, variable.size if clickable else MOST_STATIC_STATES)
     ]
 
 

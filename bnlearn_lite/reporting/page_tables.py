@@ -87,10 +87,8 @@ def ranking(space: HypothesisSpace, live: bool) -> Html:
     logs = space.log_posterior  # which keep their order where the posteriors underflow
     for at in sorted(range(len(logs)), key=lambda at: -logs[at])[:MOST_ROWS]:
         member = space.hypotheses[at]
-        weight, cells = (
-            meter(posterior[member.name], chance(posterior[member.name])),
-            [f"{len(member.network.edges):,}"],
-        )
+        weight = meter(posterior[member.name], chance(posterior[member.name]))
+        cells = [f"{len(member.network.edges):,}"]
         if not space.is_classifier:
             bits = 0.0 - member.log_likelihood / math.log(2)
             cells += [chance(prior[member.name]), amount(bits) if bits < math.inf else "ruled out"]
@@ -140,11 +138,9 @@ def performance(measures: Mapping[str, Any], source: str, target: str) -> Html:
     commonest = sorted(classes, key=lambda state: -classes[state]["support"])[:MOST_COLUMNS]
     states = [state for state in classes if state in commonest]
     by_class = [
-        row(
-            [state],
-            [chance(classes[state]["precision"]), chance(classes[state]["recall"]), cases(classes[state]["support"])],
-        )
-        for state in states
+        row([state], [chance(own["precision"]), chance(own["recall"]), cases(own["support"])])
+        for state, own in classes.items()
+        if state in states
     ]
     mistakes = [
         row([true], (tag("b" if said == true else "span", cases(confusion[true].get(said, 0))) for said in states))
@@ -153,7 +149,6 @@ def performance(measures: Mapping[str, Any], source: str, target: str) -> Html:
     calibration = [
         row([], [*(meter(group[key], chance(group[key])) for key in ("predicted", "observed")), cases(group["rows"])])
         for group in measures["calibration"]
-        if group["rows"]
     ]
     parts = {
         "Overall": (["measure"], ["value"], overall),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
+from ..errors import listing
 from .text import amount, chance, cut_short, grid, interval, measurement, paragraph
 
 MOST_ROWS = 200
@@ -11,8 +12,7 @@ MOST_ROWS = 200
 
 def answer_text(answer: Mapping[str, Any], level: float | None) -> list[str]:
     given = answer["given"]
-    findings = ", ".join(f"{name}={value}" for name, value in islice(given.items(), 12))
-    findings += ", ..." if len(given) > 12 else ""
+    findings = listing([f"{name}={value}" for name, value in given.items()], words=str)
     if "log_probability" in answer:
         figure = f"{answer['probability']:.6g} (ln: {answer['log_probability']:.6g})"
         if "explanation" not in answer:

@@ -1,11 +1,12 @@
 """How a model was fitted, and where its data are thin."""
 
+from collections import Counter
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from ..errors import counted
+from ..errors import counted, listing
 from ..model.kinds.base import FEW_CASES
 from ..model.network import Network
 from ..model.record import Fitted
@@ -34,9 +35,8 @@ def how_fitted(record: Fitted | None) -> list[str]:
         details.append("unbiased")
     if record.stated_priors:
         details = [f"a stated prior for {', '.join(record.stated_priors)}", *(f"elsewhere {text}" for text in details)]
-    rows = counted(record.rows_used, "row") + (
-        f" of the {cases(record.rows)} read" if record.rows_used < record.rows else ""
-    )
+    rows = counted(record.rows_used, "row")
+    rows += f" of the {cases(record.rows)} read" if record.rows_used < record.rows else ""
     rows += f", weighted by {record.weights}" if record.weights else ""
     method = f"{record.method} ({', '.join(details)})" if details else record.method
     verb = "Tuned" if method == "tuned" else f"Fitted by {method}"
@@ -94,10 +94,7 @@ def summary(model: Model) -> list[str]:
         lines += paragraph(f"{name}: {counts}" + (f"; thinnest at {where}" if where else ""), "  ")
     if len(thin) > MOST_VARIABLES:
         lines.append(f"  and {counted(len(thin) - MOST_VARIABLES, 'more table')}; show marks each such row")
-    if short := sorted(
-        ((t["left_out"], name) for name, t in tables.items() if t["left_out"]), key=lambda pair: -pair[0]
-    ):
-        shown = ", ".join(f"{name} {cases(rows)}" for rows, name in short[:MOST_VARIABLES])
-        more = f", and some of {len(short) - MOST_VARIABLES:,} more" if len(short) > MOST_VARIABLES else ""
-        lines += paragraph(f"Rows left out of a table for a missing cell: {shown}{more}.")
+    if short := Counter({name: table["left_out"] for name, table in tables.items() if table["left_out"]}):
+        shown = listing([f"{name} {cases(rows)}" for name, rows in short.most_common()], MOST_VARIABLES, str)
+        lines += paragraph(f"Rows left out of a table for a missing cell: {shown}.")
     return lines

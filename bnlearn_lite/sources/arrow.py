@@ -14,7 +14,7 @@ from ..data.batch import Batch, Column, Request
 from ..data.reading import Reading
 from ..errors import DataError
 from ..files import accessing
-from ..progress import progress
+from ..progress import tracked
 from .base import Loaders, Source
 from .columns import arrow_column
 from .memory import slices
@@ -114,15 +114,14 @@ class ParquetSource(Source):
             before = sum(file.metadata.row_group(group).num_rows for group in range(groups.start))
 
             def pieces() -> Iterator[pa.RecordBatch]:
-                with progress(f"Reading {self.name}", file.metadata.num_rows) as advance:
-                    for group in groups:
-                        for piece in file.iter_batches(BATCH_ROWS, [group], names, use_threads=False):
-                            repeated = [pa.repeat(value, piece.num_rows) for value in constant.values()]
-                            yield pa.record_batch([*piece.select(names).columns, *repeated], schema.names)
-                            advance(piece.num_rows)
+                for group in groups:
+                    for piece in file.iter_batches(BATCH_ROWS, [group], names, use_threads=False):
+                        repeated = [pa.repeat(value, piece.num_rows) for value in constant.values()]
+                        yield pa.record_batch([*piece.select(names).columns, *repeated], schema.names)
 
             positions = {name: schema.names.index(column) for name, column in wanted.items()}
-            yield from _loaders(self, pieces(), schema, positions, before)
+            read = tracked(pieces(), f"Reading {self.name}", file.metadata.num_rows, len)
+            yield from _loaders(self, read, schema, positions, before)
 
     def portions(self, request: Request) -> Sequence[Source]:
         with self._opened() as file:

@@ -13,7 +13,7 @@ from ..data.reading import Reading
 from ..data.rows import Rows, concatenate
 from ..data.tally import Tally
 from ..parallel import Result, ordered_map, tree_sum
-from ..progress import progress
+from ..progress import tracked
 
 Loaders = Generator[Callable[[], Batch], None, None]
 
@@ -93,10 +93,8 @@ class Concatenation(Source):
         return names
 
     def loaders(self, request: Request) -> Loaders:
-        with progress(f"Reading {self.name}", len(self.parts)) as advance:
-            for part in self.parts:
-                yield from part.loaders(request)
-                advance(1)
+        for part in tracked(self.parts, f"Reading {self.name}", len(self.parts)):
+            yield from part.loaders(request)
 
     def files(self) -> Sequence[Source]:
         return self.parts

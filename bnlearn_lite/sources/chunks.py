@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import limits
-from ..errors import FileError, LimitError, concerning
+from ..errors import LimitError
 from ..files import detect_encoding
 from .header import records
 
@@ -72,8 +72,7 @@ class Cutter:
                 )
             if content or ended:
                 if self.encoding is None and not content.isascii():
-                    with concerning(self.source, FileError):
-                        self.encoding = detect_encoding(_beyond_ascii(content))
+                    self.encoding = detect_encoding(b"\n".join(x for x in content.splitlines() if not x.isascii()))
                 yield Chunk(content, self.line, self.encoding, regular)
                 self.line += count_lines(content)
 
@@ -104,8 +103,3 @@ class Cutter:
 def _line_start(content: bytearray, before: int) -> int:
     feed = content.rfind(b"\n", 0, before + 1)
     return max(feed, content.rfind(b"\r", feed + 1, before)) + 1
-
-
-def _beyond_ascii(content: bytearray) -> bytes:
-    """The lines that tell encodings apart."""
-    return b"\n".join(line for line in content.splitlines() if not line.isascii())

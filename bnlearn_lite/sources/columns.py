@@ -62,7 +62,7 @@ class ArrowColumn:
             values = _as_typed(values)
         texts = values.to_pylist()
         if values.null_count or not pa.types.is_string(values.type):
-            texts = [_spell_cell(value) for value in texts]
+            texts = list(map(spell, texts))
         return texts, _codes(coded)
 
     def numbers(self) -> np.ndarray | None:
@@ -103,9 +103,8 @@ def series_column(series: Any) -> Column:
     """A pandas column; a Categorical's codes, and Arrow-backed text, are used where they lie."""
     if series.dtype.name == "category":
         labels = series.array.categories
-        typed = labels.dtype.kind in "iuf"
-        values = labels.astype(str).astype(float) if labels.dtype == np.float32 else labels
-        return CodedColumn([spell(value) for value in values.tolist()], series.array.codes, True, typed)
+        values = labels.to_numpy() if labels.dtype == np.float32 else labels.tolist()  # a list would widen them
+        return CodedColumn(list(map(spell, values)), series.array.codes, True, labels.dtype.kind in "iuf")
     if series.dtype == np.float16:
         series = series.to_numpy().astype(str).astype(float)
     try:
@@ -114,19 +113,19 @@ def series_column(series: Any) -> Column:
             return ArrowColumn(array)
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
         pass  # values of several types, which are spelt one by one
-    return text_column(["" if gap else _spell_cell(value) for value, gap in zip(series, series.isna(), strict=True)])
+    return text_column(list(map(spell, series)))
+
+
+def to_series(array: pa.Array) -> Any:
+    if pa.types.is_dictionary(array.type):  # before version 23, pyarrow refuses the unsigned codes that Polars has
+        array = array.cast(pa.dictionary(pa.int64(), array.type.value_type, array.type.ordered))
+    return array.to_pandas()
 
 
 def text_column(cells: Sequence[str]) -> CodedColumn:
     seen: dict[str, int] = {}
     codes = np.array([seen.setdefault(cell, len(seen)) for cell in cells], np.int32)
     return CodedColumn(list(seen), codes)
-
-
-def _spell_cell(value: object) -> str:
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    return "" if value is None or value != value else spell(value)
 
 
 def _as_typed(singles: pa.Array) -> pa.Array:

@@ -92,7 +92,7 @@ class TextSource(Source):
 
     @contextmanager
     def _opened(self, hints: Sequence[str]) -> Iterator[_Body]:
-        with accessing(self.name), ExitStack() as stack:
+        with accessing(self.name), concerning(self.name, FileError), ExitStack() as stack:
             file = stack.enter_context(open(self.path, "rb")) if self.path else sys.stdin.buffer
             if span := self.span:
                 file.seek(span.start)
@@ -133,8 +133,7 @@ class TextSource(Source):
         if head.isascii() and not wide:
             return None
         end = len(head) if whole else max(head.rfind(b"\n"), head.rfind(b"\r"), head.rfind(b","), 1)
-        with concerning(self.name, FileError):
-            return detect_encoding(bytes(head[: end - end % 2 if wide and not whole else end]))
+        return detect_encoding(bytes(head[: end - end % 2 if wide and not whole else end]))
 
     def _cutter(self, layout: Layout, line: int, encoding: str | None) -> Cutter:
         size = max(CHUNK_BYTES, min(CHUNK_BYTES_PER_COLUMN * len(layout.header), PORTION_BYTES))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ..data.rows import Rows
 from ..errors import DataError, counted, log
 from ..model.record import Scoring
 from ..parallel import Result, ordered_map
-from ..progress import progress
+from ..progress import progress, tracked
 from .equivalence import undirected_edges
 from .exact import optimum
 from .knowledge import Constraints, Edge
@@ -58,12 +59,8 @@ class Finder:
         graphs = [] if self.cancelled else self._watched(lambda: self._bootstrap(resamples), start + allowed, None)
         if len(graphs) < resamples:
             why = "the search was stopped" if self.stop[0] else "the others left a Gaussian variable no variance"
-            log.warning(
-                "The bootstrap rests on %s of the %s asked for: %s.",
-                f"{len(graphs):,}",
-                counted(resamples, "resample"),
-                why,
-            )
+            asked = counted(resamples, "resample")
+            log.warning("The bootstrap rests on %s of the %s asked for: %s.", f"{len(graphs):,}", asked, why)
         stopped = found.interrupted or bool(self.stop[0])
         return replace(found, interrupted=stopped, resamples=len(graphs), strengths=_strengths(found, graphs))
 
@@ -117,8 +114,6 @@ class Finder:
         draws = int(np.clip(round(total), 1, 1 << 62))
 
         def search_again(number: int) -> Found | None:
-            if self.stop[0]:
-                return None
             drawn = _resampled(self.rows, np.random.default_rng([self.seed, number, 1]), draws)
             drawn = replace(drawn, weights=drawn.frequencies() * (total / draws))
             try:
@@ -126,15 +121,9 @@ class Finder:
             except DataError:
                 return None
 
-        graphs = []
-        with progress("Resampling", resamples) as advance:
-            for found in ordered_map(search_again, range(1, resamples + 1), self.jobs):
-                if found and not found.interrupted:
-                    graphs.append(found)
-                advance(1)
-                if self.stop[0]:
-                    break
-        return graphs
+        numbers = takewhile(lambda _: not self.stop[0], range(1, resamples + 1))
+        graphs = tracked(ordered_map(search_again, numbers, self.jobs), "Resampling", resamples)
+        return [found for found in graphs if found and not found.interrupted]
 
 
 def _resampled(rows: Rows, random: np.random.Generator, draws: int) -> Rows:

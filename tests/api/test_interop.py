@@ -97,3 +97,13 @@ def test_without_pgmpy(monkeypatch):
     monkeypatch.setitem(sys.modules, "pgmpy.models", None)
     with pytest.raises(bn.OptionError, match="pip install"):
         to_pgmpy(LAWN)
+
+
+def test_networkx_keeps_the_counts_of_unchanged_tables_and_names_the_rest(caplog):
+    model = bn.fit("asia", "asia")
+    assert bn.update(bn.from_networkx(model.to_networkx()), "asia") == bn.update(model, "asia")
+    graph = model.to_networkx()
+    graph.nodes["smoke"]["table"] = [[0.1, 0.9]]
+    edited = bn.from_networkx(graph)
+    assert edited.tables["lung"] == model.tables["lung"] and edited.tables["smoke"].counts is None
+    assert "The counts of 'smoke' are gone" in caplog.text

@@ -82,9 +82,12 @@ def test_gaussian_tan_finds_the_dependences():
     y, site = rng.integers(0, 2, (2, 500))
     first = y + 2 * site + rng.normal(size=500)
     frame = pd.DataFrame({"second": first + rng.normal(size=500), "first": first, "site": site, "y": y})
-    assert set(bn.train(frame, "y", "tan", numeric="gaussian").edges) > {("site", "first"), ("first", "second")}
-    for kind in ("aode", "auto"):
-        assert accuracy(bn.train(frame, "y", kind, numeric="gaussian"), frame) > 0.6
+    edges = set(bn.train(frame, "y", "tan", numeric="gaussian").edges)
+    assert edges == {("site", "first"), ("first", "second"), *(("y", name) for name in ("site", "first", "second"))}
+    best = (first - 2 * site > 0.5) == y  # the Bayes rule, which needs the edge from the site
+    models = {kind: bn.train(frame, "y", kind, numeric="gaussian") for kind in ("naive", "aode", "auto")}
+    assert accuracy(models["auto"], frame) == pytest.approx(best.mean(), abs=0.015)
+    assert accuracy(models["aode"], frame) > accuracy(models["naive"], frame) + 0.02
 
 
 @pytest.mark.parametrize("depth", [1, 2, 3])
@@ -187,7 +190,12 @@ def test_auto_chooses_on_a_sample_and_counts_every_row(monkeypatch):
 def test_tiny_tables_give_probabilities(kind, missing, classes):
     at = np.arange(len(classes))
     frame = pd.DataFrame({"y": list(classes), "a": at % 2, "b": np.where(at == 3, np.nan, at / 2)})
-    assert chances(bn.train(frame, "y", kind, missing=missing), frame).sum(axis=1) == pytest.approx(1)
+    model = bn.train(frame, "y", kind, missing=missing)
+    found, kept = chances(model, frame), frame.dropna() if missing == "drop" else frame
+    assert model.variables["y"].states == tuple(sorted(set(kept.y)))
+    assert found.sum(axis=1) == pytest.approx(1) and found.min() > 0
+    if set(classes) == {"a", "b"}:  # the column a tells the class
+        assert (found[at, at % 2] > 0.5).all()
 
 
 @pytest.mark.parametrize("kind", ["tan", "auto"])

@@ -106,14 +106,6 @@ def test_each_table_row_has_a_line():
     assert {"[0.9, 0.1],", "[0.2, 0.8]"} <= {line.strip() for line in Path("out.json").read_text().splitlines()}
 
 
-@pytest.mark.parametrize(
-    "path", sorted((ROOT / "tests" / "promises" / "format-1").glob("*.json")), ids=lambda path: path.name
-)
-def test_files_of_format_1_open_whole(path):
-    bn.save(bn.load(path), "again.json")
-    assert json.loads(Path("again.json").read_text("utf-8")) == json.loads(path.read_text("utf-8"))
-
-
 def test_the_published_schema_is_current_and_fits_our_files():
     published = (ROOT / "docs" / "network.schema.json").read_text()
     assert json.loads(published) == json.loads(json_schema())

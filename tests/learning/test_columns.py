@@ -57,8 +57,10 @@ def test_sketches_do_not_depend_on_batches():
     whole = Sketch.of(x, y, np.ones(5000), 1024)
     first, second = (Sketch.of(x[part], y[part], np.ones(5000)[part], 1024) for part in (slice(90), slice(90, None)))
     assert (first + second).cuts() == whole.cuts()
-    assert np.mean(np.searchsorted([-0.7, 0.4], x) == y) == 1
+    assert len(whole.lows) < 2000 and whole.weights.sum() == 5000
     assert all(min(abs(cut - edge) for cut in whole.cuts()) < 0.02 for edge in (-0.7, 0.4))
+    intervals = np.searchsorted(whole.cuts(), x, "right")
+    assert pd.crosstab(intervals, y).max(axis=1).sum() > 0.995 * 5000
 
 
 @pytest.mark.parametrize(

@@ -69,3 +69,12 @@ def test_data_that_rule_out_everything_are_refused_by_line():
 def test_samples_follow_the_predictive_distribution():
     space = bn.update("candy", pd.DataFrame({"Flavour": ["lime"] * 2}))
     assert (bn.sample(space, 40_000, 0)["Flavour"] == "lime").mean() == pytest.approx(19 / 26, abs=0.01)
+
+
+def test_numpy_priors_are_taken_and_a_nan_likelihood_is_not():
+    network = bn.load("asia")
+    space = bn.HypothesisSpace([{"network": network, "prior": np.int64(prior)} for prior in (1, 3)])
+    assert list(space.prior.values()) == pytest.approx([0.25, 0.75])
+    bn.save(space, "space.json")
+    with pytest.raises(bn.NetworkError, match="log-likelihood of 'h2'"):
+        bn.HypothesisSpace([{"network": network}, {"network": network, "log_likelihood": float("nan")}])

@@ -8,6 +8,11 @@ from pgmpy.structure_score import AIC, BIC, LogLikelihood
 from support import assert_same_tables, random_network, with_blanks
 
 import bnlearn_lite as bn
+from bnlearn_lite.data.rows import Rows
+from bnlearn_lite.data.variables import Variable
+from bnlearn_lite.learning.counting import count
+from bnlearn_lite.learning.scores import family_terms
+from bnlearn_lite.model.record import Scoring
 
 
 def log_score(network, rows, score="mdl", **options):
@@ -122,3 +127,11 @@ def test_options_that_cannot_apply_are_refused(options, message):
 def test_mdl_needs_two_rows():
     with pytest.raises(bn.DataError, match="more than one row"):
         bn.compare("asia", bn.sample("asia", 1, 0))
+
+
+def test_a_familys_penalty_goes_by_its_own_rows():
+    variables = {name: Variable(name, ("x", "y")) for name in "AB"}
+    rows = Rows(variables, np.array([[0, 1] * 8, [0, 1, 1, 0] + [-1] * 12], np.int8))
+    families = [("A",), ("A", "B")]
+    terms = family_terms(count(rows, families), families, Scoring("mdl"))
+    assert terms.model_bits.tolist() == [1 * math.log2(16) / 2, 2 * math.log2(4) / 2]

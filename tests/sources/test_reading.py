@@ -179,7 +179,7 @@ def test_decimal_commas():
     pd.DataFrame({"A": ["1,5", "2,250"]}).to_excel("data.xlsx", index=False)
     assert mean("data.xlsx") == pytest.approx(1.875)
     assert bn.fit(lone(), write("A;B\n1,5;x\n")).variables["A"].states == ("1.5",)
-    with pytest.raises(bn.DataError, match=r"line 2.*--decimal"):
+    with pytest.raises(bn.DataError, match=r"line 2.*decimal="):
         bn.fit(gaussian, write('A,B\n"1,250",x\n750,y\n'))
     assert bn.query(bn.fit(gaussian, "data.csv", decimal="."), "A")["mean"] == pytest.approx(1000)
 
@@ -246,7 +246,7 @@ def test_workbooks_follow_the_same_rules():
                 sheet.write_row(at, 1, row)
     network = bn.Network([("A", "B")], {"A": [1, 2]})
     assert counts(bn.fit(network, "data.xlsx", sheet="Rows"), "A") == {"1": 2, "2": 1}
-    with pytest.raises(bn.DataError, match="--sheet"):
+    with pytest.raises(bn.DataError, match="sheet="):
         bn.fit(network, "data.xlsx")
     with pytest.raises(bn.DataError, match="sheet 'Typos', row 7, column 'A'"):
         bn.fit(network, "data.xlsx", sheet="Typos")
@@ -263,9 +263,9 @@ def test_classify_answers_rows_without_cells():
 def test_options_settle_or_are_refused():
     assert counts(bn.fit(lone(), write("A:B\nA:B\nx:y\n"), separator=":", skip=1), "A") == {"x": 1}
     assert counts(bn.fit(lone(), write("A\nДа\n".encode("cp1251")), encoding="cp1251"), "A") == {"Да": 1}
-    with pytest.raises(bn.DataError, match=r"line 2.*--encoding"):
+    with pytest.raises(bn.DataError, match=r"line 2.*encoding="):
         bn.fit(lone(), "data.csv", encoding="utf-8")
-    with pytest.raises(bn.OptionError, match="--sheet"):
+    with pytest.raises(bn.OptionError, match="sheet="):
         bn.fit(lone(), "data.csv", sheet="x")
 
 
@@ -290,14 +290,14 @@ def test_the_decimal_mark_applies_to_text_alone():
 
 @pytest.mark.parametrize("cells", ["1.234;x\n1.234.567;x", "1,234;x\n1,234,567;x"])
 def test_one_mark_is_never_read_in_two_ways(cells):
-    with pytest.raises(bn.DataError, match=r"line 2.*--decimal"):
+    with pytest.raises(bn.DataError, match=r"line 2.*decimal="):
         mean(write(f"A;B\n{cells}\n"))
 
 
 def test_typed_cells_match_their_csv():
     for values in (pd.to_datetime(["2020-01-01"]), pd.Categorical(np.float32([0.1])), np.float16([0.1])):
         frame = pd.DataFrame({"A": values})
-        frame.to_csv("data.csv", index=False)
+        pd.DataFrame({"A": np.asarray(values)}).to_csv("data.csv", index=False)
         assert list(counts(bn.update(bn.fit(lone(), frame), "data.csv"), "A").values()) == [2]
 
 

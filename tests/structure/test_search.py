@@ -10,19 +10,21 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from bnlearn_lite.scoring.scores import choose_scoring, family_terms
 from click.testing import CliRunner
 
 import bnlearn_lite as bn
 from bnlearn_lite.cli import commands
 from bnlearn_lite.compiled import by_address, entry
 from bnlearn_lite.data.rows import Rows
-from bnlearn_lite.data.statistics import count
 from bnlearn_lite.data.variables import Variable
+from bnlearn_lite.learning.counting import count
+from bnlearn_lite.learning.scores import family_terms
+from bnlearn_lite.model.record import Scoring
+from bnlearn_lite.options.groups import SearchOptions
 from bnlearn_lite.structure import finding, rounds
 from bnlearn_lite.structure.equivalence import undirected_edges
 from bnlearn_lite.structure.families import Scratch, score_discrete
-from bnlearn_lite.structure.knowledge import Knowledge
+from bnlearn_lite.structure.knowledge import constraints_of
 from bnlearn_lite.structure.problem import make_problem
 from bnlearn_lite.structure.regressions import score_gaussian
 
@@ -52,12 +54,9 @@ def simulated(seed, sizes, rows=300):
 
 def encoded(frame, weights=None):
     numbers = {name: frame[name].to_numpy() for name in frame if frame[name].dtype == float}
-    variables = {
-        name: Variable(
-            name, () if name in numbers else tuple(map(str, frame[name].cat.categories)), None, name in numbers
-        )
-        for name in frame
-    }
+    variables = {name: Variable(name, kind="gaussian") for name in frame}
+    for name in frame.columns.difference(numbers):
+        variables[name] = Variable(name, tuple(map(str, frame[name].cat.categories)))
     codes = [np.zeros(len(frame)) if name in numbers else frame[name].cat.codes for name in frame]
     return Rows(variables, np.array(codes, np.int16), numbers, weights)
 
@@ -100,8 +99,8 @@ def test_the_kernels_agree_with_the_reported_scores(score, sizes, weighted):
     random = np.random.default_rng(1)
     frame = simulated(2, sizes, 1500)
     rows = encoded(frame, random.choice([1, 2, 0.3, 17], len(frame)) if weighted else None)
-    scoring, names = choose_scoring(score, 3 if score == "bdeu" else None, structure_bits=weighted), list(frame)
-    constraints = Knowledge().constraints(rows.variables)
+    scoring, names = Scoring(score, 3.0 if score == "bdeu" else None, structure_bits=weighted), list(frame)
+    constraints = constraints_of(SearchOptions(), None, rows.variables)
     problem = make_problem(rows, scoring, constraints)
     scratch, compared = Scratch.of(problem), 0
     for child, most in itertools.product(range(len(names)), range(4)):
@@ -135,7 +134,7 @@ def test_the_kernels_agree_with_the_reported_scores(score, sizes, weighted):
 def test_both_searches_find_the_best_of_all_small_graphs(score, sizes, seed):
     frame = simulated(seed, sizes)
     weights = np.random.default_rng(seed).choice([1, 0.5, 6], len(frame)) if seed else np.ones(len(frame))
-    best = least_bits(encoded(frame, weights), choose_scoring(score, structure_bits=bool(seed)))
+    best = least_bits(encoded(frame, weights), Scoring(score, 1.0 if score == "bdeu" else None, bool(seed)))
     for exact in (True, False):
         options = {"exact": exact, "numeric": "gaussian", "weights": "n", "structure_bits": bool(seed)}
         record = bn.search(frame.assign(n=weights), score, **options).fitted.search
@@ -156,7 +155,7 @@ def test_both_searches_find_the_best_of_all_small_graphs(score, sizes, seed):
 @pytest.mark.parametrize("sizes", [[2, 3, 2, 3], [0, 0, 2, 0]])
 def test_both_searches_find_the_best_graph_that_knowledge_admits(knowledge, admits, sizes):
     frame = simulated(5, sizes)
-    best = least_bits(encoded(frame), choose_scoring(), admits)
+    best = least_bits(encoded(frame), Scoring("mdl"), admits)
     for exact in (True, False):
         found = bn.search(frame, exact=exact, numeric="gaussian", **knowledge)
         assert admits(found.edges)
@@ -277,13 +276,13 @@ def test_the_bootstrap_tells_joining_from_direction():
         ({"require": [("v0", "v2"), ("v1", "v2")], "max_parents": 1}, "'v2' has 2 parents required"),
         ({"require": [("v2", "v0")], "numeric": "gaussian"}, "cannot have a Gaussian parent"),
         ({"require": ("v0", "v1")}, "list of .* pairs"),
-        ({"forbid": [("v0", "w1")]}, "--forbid: There is no variable 'w1'"),
+        ({"forbid": [("v0", "w1")]}, "forbid=: There is no variable 'w1'"),
         ({"tiers": [["v0"], ["v1", "v0"]]}, "'v0' is in tiers 1 and 2"),
         ({"score": "k2", "numeric": "gaussian"}, "for discrete networks"),
-        ({"seconds": 0}, "--seconds"),
-        ({"max_parents": -1}, "--max-parents"),
-        ({"ess": 2}, "--ess"),
-        ({"plot": "strengths.svg"}, "needs --bootstrap"),
+        ({"seconds": 0}, "seconds="),
+        ({"max_parents": -1}, "max_parents="),
+        ({"ess": 2}, "ess="),
+        ({"plot": "strengths.svg"}, "needs bootstrap="),
         ({"missing": "em"}, "drop or state"),
     ],
 )
@@ -293,7 +292,7 @@ def test_refusals_name_their_cause(options, message):
 
 
 def test_exact_search_refuses_past_its_limit():
-    with pytest.raises(bn.LimitError, match="23 variables, and --exact takes at most 22"):
+    with pytest.raises(bn.LimitError, match="23 variables, and exact=True takes at most 22"):
         bn.search(simulated(0, [2] * 23), exact=True)
 
 

@@ -1,0 +1,22 @@
+from .api.classifiers import evaluate as evaluate, train as train
+from .api.comparing import compare as compare
+from .api.interop import from_networkx as from_networkx, from_pgmpy as from_pgmpy, to_pgmpy as to_pgmpy
+from .api.learn import fit as fit, update as update
+from .api.models import convert as convert, load as load, save as save, show as show
+from .api.pictures import plot as plot, report as report
+from .api.predict import classify as classify, sample as sample
+from .api.querying import query as query
+from .api.structure import diff as diff, search as search
+from .errors import (
+    BnlearnError as BnlearnError,
+    DataError as DataError,
+    FileError as FileError,
+    LimitError as LimitError,
+    NetworkError as NetworkError,
+    OptionError as OptionError,
+    QueryError as QueryError,
+)
+from .model.network import Network as Network
+from .model.space import HypothesisSpace as HypothesisSpace
+
+__version__: str

@@ -75,7 +75,8 @@ class HypothesisSpace(Immutable):
         for at, member in enumerate(members):
             with concerning(f"Hypothesis {quoted(member.name)}"):
                 member.network.require_tables()
-                members[at] = replace(member, network=_aligned(member.network, members[0].network.variables))
+                if (aligned := _aligned(member.network, members[0].network.variables)) is not member.network:
+                    members[at] = replace(member, network=aligned)
         vars(self).update(
             hypotheses=tuple(members), name=name, _metadata=copy.deepcopy(metadata), fitted=fitted, scoring=scoring
         )

@@ -105,8 +105,10 @@ def check_options(declared: Mapping[str, Option], keywords: Mapping[str, Any]) -
             isinstance(value, bool) or not isinstance(value, Integral) or value < (least or 0)
         ):
             raise OptionError(f"{flag} must be a whole number of at least {least}, not {value!r}.")
-        elif option.type is float and value != least and positive(flag, value) >= option.below:
+        elif option.below and not (isinstance(value, Real) and 0 < float(value) < option.below):
             raise OptionError(f"{flag} must lie between 0 and {option.below}, not {value!r}.")
+        elif option.type is float and value != least:
+            positive(flag, value)
 
 
 def positive(subject: str, value: Any) -> float:

@@ -89,4 +89,5 @@ class Tally(Sum):
 
 
 def _by_column(cells: Counter[str]) -> str:
-    return listing(cells.most_common(), MOST_COLUMNS, lambda pair: f"{pair[1]:,} in {quoted(pair[0])}")
+    shown = listing(cells.most_common(), MOST_COLUMNS, lambda pair: f"{pair[1]:,} in {quoted(pair[0])}")
+    return shown + (" of the columns" if len(cells) > MOST_COLUMNS else "")

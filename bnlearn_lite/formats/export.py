@@ -148,7 +148,7 @@ def _writable(model: Model, dialect: Dialect) -> Network:
         raise NetworkError(f"{dialect.label} holds one network, not a hypothesis space. Save it as .json.")
     variables = model.variables.values()
     if others := other_kinds(variables, *dialect.kinds):
-        raise NetworkError(f"{others}, which {dialect.label} cannot hold. Save it as .json or, if Gaussian, as .net.")
+        raise NetworkError(f"{others}, which {dialect.label} cannot hold. Save it as .json; .net holds Gaussian ones.")
     if unsettled := [variable.name for variable in variables if not variable.settled]:
         raise NetworkError(f"{dialect.label} needs the states of {listing(unsettled)}. List them, or fit it first.")
     return model

@@ -66,7 +66,7 @@ class Scoring(Record, frozen=True):
     @property
     def marginal(self) -> bool:
         """Whether the score is a marginal likelihood, and not a penalised maximum."""
-        return self.score not in ("mdl", "aic", "loglik")
+        return self.score in ("k2", "bdeu")
 
     @property
     def gives_posterior(self) -> bool:

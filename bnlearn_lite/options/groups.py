@@ -1,6 +1,5 @@
 """Options that travel together. A group is also the object that carries them to the work."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
@@ -20,7 +19,7 @@ class Option:
     default: Any = None
     choices: tuple[str, ...] = ()
     least: int | None = None
-    below: float = math.inf
+    below: float | None = None
     repeat: bool = False
     required: bool = False  # by the command
     spelt: tuple[str, ...] = ()  # its flags, where they are not the keyword's

@@ -9,7 +9,8 @@ for_command = False  # the command sets it
 _BY_FLAG = {option.flags(name)[0]: (name, option) for options in OPTIONS.values() for name, option in options.items()}
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _FLAG = rf"(?<![^\s(])(?P<flag>--?[a-z][a-z-]*)(?P<next> (?:{_QUOTED}|\w+(?:\.\d+)?))?"
-_MENTION = re.compile(rf"(?<!\w)(?:{_QUOTED})|{_FLAG}")  # the first choice passes over users' text, which is quoted
+_FILE = r"^(?!-)[^:]*?\S\.[A-Za-z]\w*(?=[:,] |$)"
+_MENTION = re.compile(rf"{_FILE}|(?<!\w)(?:{_QUOTED})|{_FLAG}")  # the first two choices pass over users' text
 
 
 def worded(message: str) -> str:

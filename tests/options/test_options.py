@@ -62,6 +62,9 @@ def test_a_message_is_in_the_callers_terms():
 def test_a_users_text_that_looks_like_a_flag_stays():
     with pytest.raises(bn.DataError, match=r"'see --alpha' is not a state.*give na="):
         bn.fit(bn.Network(variables={"A": ["x"]}), pd.DataFrame({"A": ["see --alpha"]}))
+    pd.DataFrame({"A": ["y"]}).to_csv("run -n 3.csv")
+    with pytest.raises(bn.DataError, match=r"^run -n 3\.csv, line 2.*na="):
+        bn.fit(bn.Network(variables={"A": ["x"]}), "run -n 3.csv")
 
 
 def test_an_unknown_keyword_is_a_type_error():

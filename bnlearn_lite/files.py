@@ -1,10 +1,12 @@
 """Finding, decoding and safely replacing files."""
 
+import gzip
 import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -53,13 +55,13 @@ def accessing(path: PathLike, verb: str = "read") -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise
-    except OSError as error:
-        raise FileError(f"{path}: cannot {verb} it: {error.strerror or error}.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise FileError(f"{path}: cannot {verb} it: {getattr(error, 'strerror', None) or error}.") from None
 
 
 def read_bounded(path: PathLike, name: PathLike) -> bytes:
     """A whole file of a model or of settings."""
-    with accessing(name), open(path, "rb") as stream:
+    with accessing(name), (gzip.open if str(path).lower().endswith(".gz") else open)(path, "rb") as stream:
         too_long = os.path.getsize(path) > limits.FILE_BYTES
         content = b"" if too_long else stream.read(limits.FILE_BYTES + 1)  # a pipe tells no size
     if too_long or len(content) > limits.FILE_BYTES:
@@ -73,6 +75,46 @@ def check_writable(path: PathLike) -> None:
         raise FileError(f"{path}: this is a folder. Name a file to write.")
     if not Path(path).parent.is_dir():
         raise FileError(f"{path}: cannot write it: there is no folder {quoted(Path(path).parent)}.")
+    with accessing(path, "write"):
+        # Replacing a file asks only its folder's leave, and root needs nobody's.
+        if os.path.exists(path) and not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
+            raise FileError(f"{path}: this file is write-protected. Name another, or lift the protection.")
+        if os.path.isfile(path) or not os.path.exists(path):
+            draft = _draft_beside(path)
+            draft.touch(exist_ok=False)
+            draft.unlink()
+
+
+def check_spares(output: PathLike | None, source: Path | int) -> None:
+    """Refuse an output that is, or holds, a file of the input. A number is a file descriptor."""
+    if output is None or str(output) == "-" or not (os.path.isfile(output) or os.path.isdir(output)):
+        return
+    inside = isinstance(source, Path) and Path(output).resolve() in source.resolve().parents
+    if inside or os.path.samestat(os.stat(output), os.stat(source)):
+        raise FileError(f"{output}: writing here would destroy the input. Name another output.")
+
+
+def _draft_beside(path: PathLike) -> Path:
+    return Path(os.path.realpath(path)).with_name(f".{secrets.token_hex(8)}.tmp")
+
+
+@contextmanager
+def in_turn(source: object, output: PathLike | None) -> Iterator[None]:
+    """Jobs that replace the file which they read wait for each other, so that none undoes another's work."""
+    paths = [Path(os.path.realpath(path)) for path in (source, output) if isinstance(path, str | os.PathLike)]
+    if len(paths) < 2 or paths[0] != paths[1] or not paths[0].is_file():
+        yield
+        return
+    from filelock import FileLock
+
+    check_writable(paths[0])
+    lock = paths[0].with_name(f".{paths[0].name}.lock")
+    with FileLock(lock):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes no open file, and filelock does it there
+                lock.unlink()
 
 
 @contextmanager
@@ -84,8 +126,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             with open(path, "wb") as stream:
                 yield stream
             return
-        target = Path(os.path.realpath(path))
-        draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+        target, draft = Path(os.path.realpath(path)), _draft_beside(path)
         try:
             with open(draft, "xb") as stream:
                 if target.exists():
@@ -107,7 +148,7 @@ def replacing_folder(path: PathLike, pattern: str) -> Iterator[Path]:
             target.is_dir() and all(f.is_file() and f.match(pattern) for f in target.iterdir())
         ):
             raise FileError(f"{path}: this holds something other than an earlier answer. Name a new folder.")
-        draft, old = (target.with_name(f".{secrets.token_hex(8)}.tmp") for _ in range(2))
+        draft, old = _draft_beside(target), _draft_beside(target)
         draft.mkdir()
         try:
             yield draft

@@ -2,13 +2,15 @@
 
 import itertools
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_this_thread = threading.local()
 
 
 def thread_count(jobs: int | None) -> int:
@@ -23,7 +25,8 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
         yield from map(work, rest)
         return
     pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(threads)
+    ended = threading.Event()
+    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_this_thread, "ended", ended))
     try:
         while True:
             try:
@@ -37,7 +40,14 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
                 return
             yield pending.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        ended.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def stop_if_unwanted() -> None:
+    """For long work to call now and then. Only the main thread hears of Ctrl-C, and its helpers learn of it here."""
+    if (ended := getattr(_this_thread, "ended", None)) and ended.is_set():
+        raise CancelledError
 
 
 def tree_sum(parts: Iterable[Result], add: Callable[[Any, Any], Any] = lambda a, b: a + b) -> Result:

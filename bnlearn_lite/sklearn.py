@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from .api.classifiers import training_of
 from .api.inputs import reading_of
@@ -15,10 +16,14 @@ from .api.predict import classify
 from .classifiers.training import train_classifier
 from .data.labels import fold, spell, tidy
 from .errors import DataError, check_options, import_extra, listing
-from .inference.prepared import most_probable
+from .inference.prediction import Predictor
+from .inference.prepared import most_probable, prepare
 from .learning.counting import Intake
+from .notes import in_order
 from .options.groups import EmOptions
 from .options.jobs import OPTIONS
+from .sources import ArrowStream
+from .sources.columns import joined, to_series
 from .sources.memory import FrameSource
 
 import_extra("sklearn", "sklearn")
@@ -31,6 +36,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E40
 __all__ = ["BayesianNetworkClassifier"]
 
 _OPTIONS = OPTIONS["BayesianNetworkClassifier"]
+# partial_fit chooses anew at each call while the rows are few, and then as they grow, until it can hold no more.
+FEW_ROWS, REGROWTH, MOST_HELD_CELLS = 1_000, 1.25, 2_000_000
 
 
 class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
@@ -72,22 +79,41 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Weights are frequencies: a row counts as that many rows."""
-        return self._start(X, y, None, sample_weight)
+        """Weights are frequencies. Those that sum to one, as boosting gives them, are shares of the rows."""
+        self._start(X, y, None, sample_weight)
+        return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Take in more rows. The first call needs all the `classes`, and settles the columns, cuts and graph."""
+        """Take in more rows. The first call needs all the `classes`.
+
+        The early rows are held, and the columns, cuts and graph are chosen anew from them all as they grow.
+        """
         if not hasattr(self, "model_"):
             if classes is None:
                 raise DataError("classes must be passed on the first call to partial_fit.")
-            return self._start(X, y, classes, sample_weight)
+            self._held = [self._start(X, y, classes, sample_weight)]
+            return self
         if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise DataError(f"classes={classes!r} is not the same as on the first call, {self.classes_!r}.")
-        frame, weights = self._labelled(self._frame(X, reset=False), self._labels(y), sample_weight)
-        tuned = self.model_.fitted is not None and self.model_.fitted.method == "tuned"
-        confidence = self.confidence if tuned and not self.model_.fitted.confidence else None
-        self.model_: Any = update(self.model_, frame, confidence=confidence, weights=weights)
+        frame = self._labelled(self._frame(X, reset=False), self._labels(y), sample_weight)
+        held = [*self._held, frame] if getattr(self, "_held", None) else []
+        if held and self._outgrown(held):
+            held = [pd.concat(held, ignore_index=True)]
+            if weights := self._weights(held[0]):
+                held[0][weights] = held[0][weights].fillna(1)
+            self._train(held[0], keep_counts=True)
+        else:
+            tuned = self.model_.fitted is not None and self.model_.fitted.method == "tuned"
+            confidence = self.confidence if tuned and not self.model_.fitted.confidence else None
+            self.model_: Any = update(self.model_, frame, confidence=confidence, weights=self._weights(frame))
+        self._held = held if sum(part.size for part in held) < MOST_HELD_CELLS else []
         return self
+
+    def _outgrown(self, held: list[pd.DataFrame]) -> bool:
+        """Whether to start again, from the rows that the model was chosen on and those that came later."""
+        chosen_on, rows = held[0], sum(map(len, held))
+        new_class = not held[-1][self._target].isin(chosen_on[self._target].unique()).all()
+        return new_class or rows >= REGROWTH * len(chosen_on) or (rows <= FEW_ROWS and self.kind != "auto")
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A column for each of `classes_`. A row that the model holds impossible gets equal chances, and a note."""
@@ -97,38 +123,62 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
         return np.where(np.isnan(chances), 1 / len(self._states), chances)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+        """Right even where the probability itself is too small for a float."""
+        chances = self.predict_proba(X)
+        logs, tiny = np.log(np.maximum(chances, 1e-300)), np.flatnonzero(chances.min(axis=1) < 1e-290)
+        if len(tiny):
+            target, reading = self.model_.variables[self._target], reading_of({}, self.model_)
+            predictor, source = Predictor(prepare(self.model_), target, reading), self._frame(X, reset=False).iloc[tiny]
+            batches = FrameSource(source, reading).each(predictor.request(), predictor.rows)
+            exact = np.hstack([predictor.prepared.log_posterior(rows, target.name) for rows in batches])
+            logs[tiny] = exact[[target.states.index(state) for state in self._states]].T
+        return logs
 
     def predict(self, X: Any) -> np.ndarray:
         best = most_probable(self.predict_proba(X).T)
         return self.classes_[best]
 
-    def _start(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
+    def _start(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> pd.DataFrame:
         self.__dict__.pop("model_", None)
-        frame, labels = self._frame(X, reset=True), self._labels(y)
+        frame, labels, self._held = self._frame(X, reset=True), self._labels(y), []
         self.classes_ = np.unique(labels if classes is None else classes)
-        self._states = _names(self.classes_.tolist())
-        self._target = _unused(y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "class", frame)
-        frame, weights = self._labelled(frame, labels, sample_weight)
+        self._states = _states(self.classes_.tolist())
+        self._target = _unused(y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "class", self._names)
+        frame = self._labelled(frame, labels, sample_weight)
+        self._train(frame, keep_counts=classes is not None)
+        return frame
+
+    def _train(self, frame: pd.DataFrame, keep_counts: bool) -> None:
         options, seed = {name: getattr(self, name) for name in _OPTIONS}, self.random_state
         check_options(_OPTIONS, options)
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(1 << 31)
         em = EmOptions(seed=int(seed) if self.kind == "auto" or self.missing == "em" else None)
-        intake = Intake(FrameSource(frame, reading_of(options | {"weights": weights}), "X"), em=em)
-        how = replace(training_of(self.kind, options), keep_counts=classes is not None, keep_constant=True)
-        self.model_ = train_classifier(intake, self._target, how)
-        return self
+        intake = Intake(FrameSource(frame, reading_of(options | {"weights": self._weights(frame)}), "X"), em=em)
+        how = replace(training_of(self.kind, options), keep_counts=keep_counts, keep_constant=True)
+        with in_order():
+            self.model_ = train_classifier(intake, self._target, how)
+
+    @property
+    def _names(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", [f"x{at}" for at in range(self.n_features_in_)]))
+
+    def _weights(self, frame: pd.DataFrame) -> str:
+        name = _unused("sample_weight", self._names)
+        return name if name in frame else ""
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if isinstance(X, ArrowStream) and not isinstance(X, pd.DataFrame | pd.Series):
+            # By way of NumPy, a Polars frame's columns would all take one type.
+            table = pa.table(X)
+            X = pd.DataFrame({at: to_series(joined(column)) for at, column in enumerate(table.columns)})
+            X = X.astype({at: object for at in X if X[at].dtype == "category"}).set_axis(table.column_names, axis=1)
         if isinstance(X, pd.DataFrame):
             validate_data(self, X, reset=reset, skip_check_array=True)
         else:
             X = np.array(X, object) if isinstance(X, list) else X  # or NumPy would turn a blank among words into text
             X = pd.DataFrame(validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False))
-        numbered = [f"x{at}" for at in range(self.n_features_in_)]
-        return X.set_axis(list(getattr(self, "feature_names_in_", numbered)), axis=1)
+        return X.set_axis(self._names, axis=1)
 
     def _labels(self, y: Any) -> np.ndarray:
         if y is None:
@@ -139,30 +189,31 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(labels)
         return labels
 
-    def _labelled(self, frame: pd.DataFrame, labels: np.ndarray, sample_weight: Any) -> tuple[pd.DataFrame, str]:
-        """The features with the target and any weights beside them, and the name of the weights."""
+    def _labelled(self, frame: pd.DataFrame, labels: np.ndarray, sample_weight: Any) -> pd.DataFrame:
+        """The features, with the target and any weights beside them."""
         check_consistent_length(frame, labels)
         codes = pd.Index(self.classes_).get_indexer(pd.Index(labels))
         if (codes < 0).any():
             raise DataError(f"y holds {listing(np.unique(labels[codes < 0]).tolist())}, which classes does not list.")
         added: dict[str, Any] = {self._target: pd.Categorical.from_codes(codes, self._states)}
-        name = "" if sample_weight is None else _unused("sample_weight", frame)
-        if name:
-            added[name] = np.asarray(sample_weight, float)
-            if added[name].shape not in ((), labels.shape):
-                raise DataError(f"sample_weight has the shape {added[name].shape}, and y has {labels.shape}.")
-        return pd.concat([frame, pd.DataFrame(added, frame.index)], axis=1), name
+        if sample_weight is not None:
+            weights = np.asarray(sample_weight, float)
+            if weights.shape not in ((), labels.shape):
+                raise DataError(f"sample_weight has the shape {weights.shape}, and y has {labels.shape}.")
+            shares = weights.ndim and 0 < weights.sum() < 1 + 1e-6
+            added[_unused("sample_weight", self._names)] = weights / weights[weights > 0].mean() if shares else weights
+        return pd.concat([frame, pd.DataFrame(added, frame.index)], axis=1)
 
 
-def _names(labels: Sequence[object]) -> list[str]:
+def _states(labels: Sequence[object]) -> list[str]:
     """The labels as states, or else numbers where a blank label would be taken as missing."""
     texts = [spell(label) for label in labels]
     usable = all(text.strip() for text in texts) and len(set(texts)) == len(texts)
     return texts if usable else [f"class {at}" for at in range(len(texts))]
 
 
-def _unused(name: str, frame: pd.DataFrame) -> str:
-    name, taken = tidy(name) or "class", set(map(fold, frame.columns))
+def _unused(name: str, columns: Sequence[str]) -> str:
+    name, taken = tidy(name) or "class", set(map(fold, columns))
     while fold(name) in taken:
         name += "_"
     return name

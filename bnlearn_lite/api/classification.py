@@ -1,18 +1,19 @@
 """A classification's answers as a DataFrame, as batches to write, or as a folder of parts."""
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..data.batch import Batch
+from ..data.batch import Batch, Column
 from ..data.labels import Matcher, spell
 from ..data.tally import Tally
 from ..errors import OptionError, listing
 from ..files import PathLike, replacing_folder
-from ..inference.prediction import Predictions, Predictor, report_predictions
+from ..inference.prediction import Predictions, Predictor
 from ..sources import PARQUET, is_pandas_frame, open_source
 from ..sources.base import Source
 from .inputs import Data
@@ -20,25 +21,29 @@ from .inputs import Data
 if TYPE_CHECKING:
     import pandas as pd
 
+_to_arrow = operator.methodcaller("to_arrow")
+
 
 @dataclass(frozen=True)
 class Classification:
     predictor: Predictor
     keep: dict[str, str]  # the name to write, and the name to read
+    typed: bool
 
     @classmethod
-    def of(cls, predictor: Predictor, keep: list[str]) -> "Classification":
+    def of(cls, predictor: Predictor, keep: list[str], typed: bool) -> "Classification":
         if clash := [name for name in keep if name in ("prediction", *predictor.number_names)]:
             raise OptionError(f"--keep {listing(clash)} would repeat a column of the answer. Rename it in the data.")
         names = list(predictor.prepared.model.variables)
         matcher = Matcher(names)
-        return cls(
-            predictor, {text: names[found[0]] if len(found := matcher.find(text)) == 1 else text for text in keep}
-        )
+        own = {text: names[found[0]] if len(found := matcher.find(text)) == 1 else text for text in keep}
+        return cls(predictor, own, typed)
 
-    def _answers(self, source: Source) -> Iterator[tuple[Predictions, dict[str, Any]]]:
+    def _answers(
+        self, source: Source, as_array: Callable[[Column], Any] = _to_arrow
+    ) -> Iterator[tuple[Predictions, dict[str, Any]]]:
         def work(batch: Batch) -> tuple[Predictions, dict[str, Any]]:
-            return self.predictor(batch), {text: batch.columns[name].to_arrow() for text, name in self.keep.items()}
+            return self.predictor(batch), {text: as_array(batch.columns[name]) for text, name in self.keep.items()}
 
         return source.each(self.predictor.request(list(self.keep.values())), work)
 
@@ -46,17 +51,17 @@ class Classification:
         """Stream the answers to a file."""
         import pyarrow as pa
 
-        from ..sources.columns import CodedColumn
-        from ..sources.writers import write_table
+        from ..sources.columns import label_array
+        from ..sources.writers import is_workbook, sheet_array, write_table
 
-        total = Tally()
+        total, answers = Tally(), self._answers(source, sheet_array if is_workbook(output) else _to_arrow)
 
         def batches() -> Iterator[pa.RecordBatch]:
             nonlocal total
-            for (choices, numbers, tally), columns in self._answers(source):
+            for (choices, numbers, tally), columns in answers:
                 total += tally
                 if choices is not None:
-                    columns["prediction"] = CodedColumn(self.predictor.labels, choices).to_arrow()
+                    columns["prediction"] = label_array(self.predictor.labels, choices.astype(np.int32), self.typed)
                 for name, line in zip(self.predictor.number_names, numbers, strict=True):
                     columns[name] = pa.array(line, mask=np.isnan(line))
                 yield pa.record_batch(columns)
@@ -66,8 +71,9 @@ class Classification:
 
     def frame(self, source: Source, data: Data) -> "pd.DataFrame":
         import pandas as pd
+        import pyarrow as pa
 
-        from ..sources.columns import to_series
+        from ..sources.columns import label_array, to_pandas, to_series
 
         names, index = self.predictor.number_names, data.index if is_pandas_frame(data) else None
         answers = self._answers(source) if index is not None else list(self._answers(source))
@@ -80,7 +86,10 @@ class Classification:
             kept.append(columns)
             tally += part.tally
         frame = pd.DataFrame(numbers.T, index, names, copy=False)
-        if not self.predictor.target.numeric:
+        if self.typed and not self.predictor.target.numeric:
+            predictions = pa.table({"": label_array(self.predictor.labels, choices, typed=True)})
+            frame.insert(0, "prediction", to_pandas(predictions)[""].array)
+        elif not self.predictor.target.numeric:
             frame.insert(0, "prediction", pd.Categorical.from_codes(choices, self.predictor.labels, validate=False))
         for at, (text, name) in enumerate(self.keep.items()):
             if index is not None:
@@ -89,7 +98,7 @@ class Classification:
             else:
                 column = pd.concat([to_series(columns[text]) for columns in kept])
             frame.insert(at, text, column.array)
-        report_predictions(tally, source.name)
+        self.predictor.report(tally, source.name)
         return frame
 
     def partition(self, part: "pd.DataFrame") -> "pd.DataFrame":

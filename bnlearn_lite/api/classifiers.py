@@ -1,12 +1,14 @@
 """Training and judging classifiers."""
 
+import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from ..classifiers.metrics import check_on_training_rows, check_target, measure, note_if_no_better
 from ..classifiers.training import Training, train_classifier
-from ..data.labels import Matcher, spell, tidy
+from ..data.labels import Matcher, spell
 from ..data.variables import open_variable
 from ..errors import OptionError, QueryError, check_options, concerning, listing
 from ..files import PathLike
@@ -14,11 +16,12 @@ from ..learning.columns import resolved
 from ..learning.counting import Intake
 from ..learning.estimators import Estimator
 from ..learning.updating import fit_networks
+from ..model.account import as_frame
 from ..model.space import Model, networks_of
 from ..options.groups import ColumnOptions, EmOptions, ReadingOptions
 from ..options.jobs import OPTIONS
 from ..reporting.charts import check_picture, confusion_and_calibration
-from ..sources import open_source
+from ..sources import open_source, with_weight_sums
 from ..sources.base import Source
 from .inputs import (
     Data,
@@ -58,7 +61,9 @@ def train(data: Data, target: str, kind: str = "naive", **options: Any) -> Model
     """
     how = training_of(kind, options)
     with intake_of(data, options, repeatable=True) as intake:
-        return saved(train_classifier(intake, spell(target), how), options["output"])
+        model = saved(train_classifier(intake, spell(target), how), options["output"])
+        check_on_training_rows(model, intake.source)
+    return model
 
 
 def training_of(kind: str, options: Mapping[str, Any]) -> Training:
@@ -78,8 +83,8 @@ def evaluate(data: Data, target: str | None = None, kind: str | Iterable[str] | 
     Returns
     -------
     Series or DataFrame
-        For one model, its figures, among which `classes`, `confusion` and `calibration` are DataFrames. For several,
-        such a row for each. With `json`, what the command prints.
+        For one model, its figures, among which `classes`, `confusion`, `calibration` and `columns` are
+        DataFrames. For several, such a row for each. With `json`, what the command prints.
 
     Examples
     --------
@@ -102,6 +107,8 @@ def evaluate(data: Data, target: str | None = None, kind: str | Iterable[str] | 
         results = [{"name": name} | _tested(data, target, one, options) for name, one in models.items()]
     if not results:
         raise OptionError("--model names no model.")
+    for figures in results:
+        note_if_no_better(figures["name"], figures, tried_auto="auto" in as_list(kind))
     if plot is not None:
         confusion_and_calibration({figures["name"]: figures for figures in results}, plot)
     if options["json"]:
@@ -117,26 +124,27 @@ def _as_pandas(results: list[dict[str, Any]]) -> Any:
         confusion = pd.DataFrame.from_dict(figures["confusion"], "index")
         figures["confusion"] = confusion.rename_axis(index="true", columns="predicted")
         figures["calibration"] = pd.DataFrame(figures["calibration"])
+        if "columns" in figures:
+            figures["columns"] = as_frame(figures["columns"])
         figures["auc"] = float("nan") if figures["auc"] is None else figures["auc"]
     rows = [pd.Series(figures, dtype=object, name=figures["name"]).drop("name") for figures in results]
     return rows[0] if len(rows) == 1 else pd.DataFrame(rows).infer_objects().rename_axis("name")
 
 
 def _tested(data: Data, target: str | None, model: Model | PathLike, options: Mapping[str, Any]) -> dict[str, Any]:
-    from ..classifiers.metrics import measure
-
     with opened(model) as loaded:
         target = target_of(loaded, target).name
         networks_of(loaded)[0].require_tables()
-    with open_source(data, reading_of(options, loaded), repeatable=True) as source:
-        weights = source.reading.weights
-        if weights and not options["weights"] and not Matcher(source.header([target])).find(weights):
-            source.reading = replace(source.reading, weights=None)  # the model was weighted, and these rows are not
-        return measure(loaded, source, target)
+    reading = reading_of(options, loaded)
+    with open_source(data, replace(reading, sampling_weights=None), repeatable=True) as source:
+        stated, weights = options["weights"] or options["sampling_weights"], reading.weight_column
+        if weights and not stated and not Matcher(source.header([target])).find(weights):
+            reading = replace(reading, weights=None, sampling_weights=None)  # the model's rows had some, and these not
+        source.reading = reading
+        return measure(loaded, with_weight_sums(source), target)
 
 
 def _cross_validated(data: Data, target: str, kinds: list[str], options: Mapping[str, Any]) -> list[dict[str, Any]]:
-    from ..classifiers.metrics import check_target
     from ..classifiers.validation import cross_validate
 
     if not target:
@@ -145,7 +153,7 @@ def _cross_validated(data: Data, target: str, kinds: list[str], options: Mapping
     if not kinds and not files:
         kinds = ["naive"]
     if not kinds and how.choice != column_choice({}):
-        raise OptionError("--numeric, --columns, --exclude and --cuts are for --kind; a network declares its own.")
+        raise OptionError("The options that choose and cut columns are for --kind; a network declares its own.")
     if twice := [name for name in files if name in kinds]:
         raise OptionError(f"{listing(twice)} names both a kind and a network. Rename the network.")
     for kind in kinds:
@@ -156,13 +164,15 @@ def _cross_validated(data: Data, target: str, kinds: list[str], options: Mapping
             declared.append(target_of(network, target))
             check_target(declared[-1])
     with open_source(data, reading_of(options), repeatable=True) as source:
-        features, choice, own = resolved(source, how.choice if kinds else ColumnOptions(columns=()), target)
-        assert own is not None
-        header = source.header([target])
-        matcher = Matcher(header)
-        used = [tidy(header[at]) for one in networks.values() for name in one.variables for at in matcher.find(name)]
-        if extra := set(used).difference(features, [own]):  # held for the networks alone
-            choice = replace(choice, exclude=sorted(extra))
+        table = resolved(source, how.choice if kinds else ColumnOptions(columns=()), target)
+        features, own = table.features, table.target or target
+        matcher = Matcher(table.header)
+        used = [table.header[at] for one in networks.values() for name in one.variables for at in matcher.find(name)]
+        choice = replace(table.choice, exclude=sorted(set(used).difference(features, [own])))  # the networks' alone
+        overview = _overview(source, own, how) if kinds else None
+        if overview:
+            declared.insert(0, overview.variables[own])
+            how = replace(how, written={name: variable.written for name, variable in overview.variables.items()})
         variable = next((replace(v, name=own) for v in declared if v.origin is None), open_variable(own))
 
         def learn(name: str, fold: Source) -> Model:
@@ -175,4 +185,13 @@ def _cross_validated(data: Data, target: str, kinds: list[str], options: Mapping
             return fit_networks([networks[name]], intake, [estimator])[0]
 
         learners = {name: partial(learn, name) for name in [*kinds, *networks]}
-        return cross_validate(source, [*features, *used], variable, learners, options["folds"], options["seed"] or 0)
+        results = cross_validate(source, [*features, *used], variable, learners, options["folds"], options["seed"] or 0)
+    return [figures | {"columns": overview.account()} for figures in results] if overview else results
+
+
+def _overview(source: Source, target: str, how: Training) -> Model:
+    """Naive Bayes on all the rows. It is not judged, but gives the notes and the account of the whole table."""
+    source = copy.copy(source)
+    if source.reading.missing == "em":
+        source.reading = replace(source.reading, missing=None)
+    return train_classifier(Intake(source), target, replace(how, estimator=None))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..data.cells import parse_number
+from ..data.amounts import parse_number
 from ..data.labels import spell
 from ..errors import OptionError, listing, quoted
 from ..learning.counting import any_size

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from .. import limits
@@ -13,7 +13,7 @@ from ..data.reading import Reading
 from ..data.statistics import Family
 from ..data.variables import Variable
 from ..errors import LimitError, NetworkError, OptionError, QueryError, concerning, quoted
-from ..files import PathLike
+from ..files import PathLike, check_spares
 from ..formats import check_destination, read_model, write_model
 from ..formats.size import too_large
 from ..formats.strict_json import read_json
@@ -41,10 +41,12 @@ def as_model(model: Model | PathLike) -> Model:
 
 
 @contextmanager
-def opened(model: Model | PathLike) -> Iterator[Model]:
-    """The model, whose file is named in any refusal that concerns it."""
-    loaded = as_model(model)
-    with concerning(file_of(model), (NetworkError, QueryError, LimitError)):
+def opened(model: Model | PathLike, output: PathLike | None = None) -> Iterator[Model]:
+    """The model, whose file is named in any refusal that concerns it, and must not be the job's output."""
+    loaded, file = as_model(model), file_of(model)
+    if file and os.path.exists(file):
+        check_spares(output, Path(file))
+    with concerning(file, (NetworkError, QueryError, LimitError)):
         yield loaded
 
 
@@ -105,15 +107,15 @@ def column_choice(options: Mapping[str, Any]) -> ColumnOptions:
     """The cuts may map a column to its own, or list texts such as `Age=18,65`."""
     choice = ColumnOptions.of(options)
     cuts = dict(choice.cuts) if isinstance(choice.cuts, Mapping) else dict(map(_cuts, as_list(choice.cuts)))
-    return replace(choice, columns=as_list(choice.columns) or None, exclude=as_list(choice.exclude), cuts=cuts)
+    columns, exclude, gaussian = map(as_list, (choice.columns, choice.exclude, choice.gaussian))
+    return ColumnOptions(choice.numeric, columns or None, exclude, cuts, gaussian)
 
 
-def _cuts(text: str) -> tuple[str, Sequence[float]]:
-    name, _, numbers = text.rpartition("=")
-    try:
-        return name, [float(number) for number in numbers.split(",")]
-    except ValueError:
-        raise OptionError(f"--cuts takes COLUMN=CUT,CUT,... such as Age=18,65, not {quoted(text)}.") from None
+def _cuts(text: str) -> tuple[str, Sequence[str]]:
+    name, _, cuts = text.rpartition("=")
+    if not name or not all(cuts.split(",")):
+        raise OptionError(f"--cuts takes COLUMN=CUT,CUT,... such as Age=18,65, not {quoted(text)}.")
+    return name, cuts.split(",")
 
 
 def target_of(model: Model, target: object) -> Variable:
@@ -125,14 +127,14 @@ def target_of(model: Model, target: object) -> Variable:
 
 @contextmanager
 def intake_of(
-    data: Data, options: Mapping[str, Any], model: Model | None = None, repeatable: bool = False
+    data: Data, options: Mapping[str, Any], reading: Reading | None = None, repeatable: bool = False
 ) -> Iterator[Intake]:
     """The data as the options say to take them in. The output's name is checked now, before long work."""
     output, check = options.get("output"), check_table_sizes
     if output is not None:
         check_destination(output)
         check = partial(_check_file_size, output)
-    with open_source(data, reading_of(options, model), repeatable) as source:
+    with open_source(data, reading or reading_of(options), repeatable, output) as source:
         yield Intake(source, check, EmOptions.of(options))
 
 

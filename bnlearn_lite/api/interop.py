@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import networkx as nx
@@ -62,7 +61,8 @@ def from_networkx(graph: nx.DiGraph) -> Network:
 
 def _with_counts(network: Network, source: Network) -> Network:
     """With all that a graph has no place for, wherever the network is still as its source was."""
-    same = {n: v for n, v in source.variables.items() if replace(v, origin=None) == network.variables.get(n)}
+    told = {(v.name, v.states, v.cuts, v.kind) for v in network.variables.values()}
+    same = {name: v for name, v in source.variables.items() if (name, v.states, v.cuts, v.kind) in told}
     kept = {
         name: table
         for name, table in source.tables.items()
@@ -80,6 +80,7 @@ def _with_counts(network: Network, source: Network) -> Network:
         cpts={**network.tables, **kept},
         metadata=source.metadata,
         fitted=source.fitted if kept else None,
+        tuned=source.tuned if whole and len(same) == len(source.variables) else None,
     )
 
 

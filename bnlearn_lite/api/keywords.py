@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from ..errors import check_options
+from ..notes import in_order
 from ..options.groups import Option
 from ..options.jobs import OPTIONS
 
@@ -28,7 +29,8 @@ def with_options(function: Callable[Parameters, Result]) -> Callable[Parameters,
             raise TypeError(f"{function.__name__}() got an unexpected keyword argument {min(unknown)!r}")
         check_options(declared, dict(zip(own, arguments, strict=False)) | keywords)
         options = defaults | {name: value for name, value in keywords.items() if value is not None or name in own}
-        return function(*arguments, **options)  # type: ignore[arg-type]
+        with in_order():
+            return function(*arguments, **options)  # type: ignore[arg-type]
 
     return checked
 

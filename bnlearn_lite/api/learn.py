@@ -1,20 +1,24 @@
 """Fitting tables, and taking in more rows."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import NetworkError, OptionError, QueryError, concerning
-from ..files import PathLike
+from ..errors import NetworkError, OptionError, QueryError, concerning, listing, log
+from ..files import PathLike, in_turn
 from ..inference.marginals import predictions
 from ..learning import hypotheses
+from ..learning.fitting import expert_tables
 from ..learning.updating import fit_networks, rescore, update_model
 from ..model.network import Network
+from ..model.record import Fitted
 from ..model.space import HypothesisSpace, Model
 from ..options.groups import EmOptions
 from ..reporting.belief_charts import MOST_POINTS, MOST_PREDICTED, trace_lines
 from ..reporting.charts import check_picture, first
-from .inputs import Data, as_model, as_network, estimator_of, file_of, intake_of, saved
+from .inputs import Data, as_model, as_network, estimator_of, file_of, intake_of, reading_of, saved
 from .keywords import with_options
 
 if TYPE_CHECKING:
@@ -55,8 +59,11 @@ def fit(network: Model | PathLike, data: Data, method: str | None = None, **opti
             if options["alpha"] and len(trusted) + len(estimator.priors) == len(graph.variables):
                 raise OptionError("--alpha would be ignored: with --confidence, every table is its own prior.")
             estimator = estimator.trusting(graph, trusted, estimator.confidence)
-    with intake_of(data, options) as intake:
+    with intake_of(data, options, (graph.fitted or Fitted()).spellings(reading_of(options))) as intake:
         (fitted,) = fit_networks([graph], intake, [estimator], target=graph.fitted and graph.fitted.target)
+    if aside := [name for name in expert_tables(graph) if name not in estimator.priors]:
+        note = "Set aside the network's own tables and priors of %s. --confidence C takes the tables as a prior."
+        log.warning(note, listing(aside))
     return saved(fitted, options["output"])
 
 
@@ -81,6 +88,11 @@ def update(model: Model | PathLike, data: Data, **options: Any) -> "Model | tupl
     >>> bn.update(bn.fit("asia", "asia"), "asia").fitted.rows
     10000.0
     """
+    with in_turn(model, options["output"]):
+        return _updated(model, data, options)
+
+
+def _updated(model: Model | PathLike, data: Data, options: Mapping[str, Any]) -> "Model | tuple[Model, pd.DataFrame]":
     old, confidence, plot, output = as_model(model), options["confidence"], options["plot"], options["output"]
     rivals = not isinstance(old, Network) and not old.is_classifier
     fixed = isinstance(old, HypothesisSpace) and rivals and not old.scoring
@@ -91,7 +103,9 @@ def update(model: Model | PathLike, data: Data, **options: Any) -> "Model | tupl
     check_picture(plot)
     if rivals and (confidence is not None or EmOptions.of(options) != EmOptions()):
         raise OptionError("--confidence, --iterations and --tolerance do not apply to a hypothesis space.")
-    with intake_of(data, options, old, repeatable=fixed) as intake, concerning(file_of(model), NetworkError):
+    reading = replace(reading_of(options, old), sampling=old.fitted.sampling if old.fitted else None)
+    twice = fixed or (isinstance(old, Network) and old.tuned is not None)
+    with intake_of(data, options, reading, twice) as intake, concerning(file_of(model), NetworkError):
         if isinstance(old, Network) or old.is_classifier:
             return saved(update_model(old, intake, confidence), output)
         if old.scoring:

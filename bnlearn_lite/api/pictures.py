@@ -103,7 +103,7 @@ def report(model: Model | PathLike, data: Data = None, *, output: PathLike, **op
     if data is None and reading_of(options) != Reading():
         raise OptionError("The options for reading data would be ignored, since there are no data.")
     with opened(model) as loaded:
-        on_data = {} if data is None else _on_data(loaded, data, options)
+        on_data = {} if data is None else _on_data(loaded, data, options | {"output": output})
         bars = marginals(loaded, read_evidence(loaded, {}), loaded.variables) if _has_tables(loaded) else {}
         title = loaded.name or Path(file_of(model) or output).stem
         text = page(loaded, title, bars, why_static(loaded) or portable_plans(loaded), on_data)
@@ -117,7 +117,7 @@ def _on_data(model: Model, data: Data, options: Mapping[str, Any]) -> dict[str, 
         reading = replace(reading, missing=None)  # these suit a fit, and a score needs complete rows
     target, em = (model.fitted.target, model.fitted.em) if model.fitted else (None, None)
     graphs = {"model": drawn_network(model)[0], "apart": Network(variables=model.variables)}
-    with open_source(data, reading, repeatable=bool(target)) as source:
+    with open_source(data, reading, bool(target), options["output"]) as source:
         name = Path(source.name).name  # the page is passed around, and should not give away folders
         if target:
             sections["How well it does"] = performance(measure(model, source, target), name, target)

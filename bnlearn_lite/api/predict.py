@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..data.rows import Rows
+from ..data.variables import Variable
 from ..errors import OptionError, import_extra
 from ..files import PathLike
-from ..inference.prediction import Costs, Predictor, report_predictions
+from ..inference.prediction import Costs, Predictor
 from ..inference.prepared import prepare
 from ..inference.sampling import draw_rows
 from ..model.space import Model
@@ -47,13 +49,13 @@ def classify(model: Model | PathLike, data: Data, target: str | None = None, **o
     from ..sources.writers import check_table_destination
 
     output, raw = options["output"], options["raw"]
-    if options["weights"] or options["missing"]:
+    if options["weights"] or options["sampling_weights"] or options["missing"]:
         raise OptionError("classify answers every row and sums blanks out, so takes no weights and no missing rule.")
-    with opened(model) as loaded:
+    with opened(model, output) as loaded:
         variable, prepared = target_of(loaded, target), prepare(loaded, options["rule"])
     costs = None if options["costs"] is None else Costs.of(variable, as_settings(options["costs"], "costs"))
     predictor = Predictor(prepared, variable, reading_of(options, loaded), costs)
-    job = Classification.of(predictor, as_list(options["keep"]))
+    job = Classification.of(predictor, as_list(options["keep"]), options["typed"])
     on_workers = is_dask_frame(data) or job.predictor.reading.scheduler is not None
     if is_dask_frame(data) and output is None:
         if options["scheduler"]:
@@ -64,11 +66,11 @@ def classify(model: Model | PathLike, data: Data, target: str | None = None, **o
         raise OptionError("On a cluster the workers write the answers: name a folder with -o.")
     if output is not None and not on_workers:
         check_table_destination(output, raw)
-    with open_source(data, job.predictor.reading) as source:
+    with open_source(data, job.predictor.reading, output=output) as source:
         if output is None:
             return job.frame(source, data)
         tally = job.write_parts(source, output, raw) if on_workers else job.write(source, output, raw)
-    report_predictions(tally, source.name)
+    predictor.report(tally, source.name)
     return None
 
 
@@ -93,12 +95,13 @@ def sample(model: Model | PathLike, n: int, seed: int | None = None, **options: 
     """
     import pyarrow as pa
 
+    from ..sources.columns import label_array, to_pandas
     from ..sources.writers import check_table_destination, write_table
 
     output, raw = options["output"], options["raw"]
     if output is not None:
         check_table_destination(output, raw)
-    with opened(model) as loaded:
+    with opened(model, output) as loaded:
         prepared = prepare(loaded, options["rule"])
     entropy, step = np.random.SeedSequence(seed).entropy, max(4096, min(1 << 16, SAMPLE_CELLS // len(loaded.variables)))
 
@@ -106,13 +109,19 @@ def sample(model: Model | PathLike, n: int, seed: int | None = None, **options: 
         rng = np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(start,)))
         rows = draw_rows(prepared, min(step, n - start), rng)
         columns = [
-            rows.numbers[name] if variable.numeric else pa.DictionaryArray.from_arrays(rows[name], variable.states)
+            _numbers(variable, rows) if variable.numeric else label_array(variable.states, rows[name], options["typed"])
             for name, variable in rows.variables.items()
         ]
         return pa.record_batch(columns, list(rows.variables))
 
     blocks = tracked(ordered_map(block, range(0, n or 1, step), options["jobs"]), "Sampling", n, len)
     if output is None:
-        return pa.Table.from_batches(blocks).to_pandas()
+        return to_pandas(pa.Table.from_batches(blocks))
     write_table(blocks, output, raw)
     return None
+
+
+def _numbers(variable: Variable, rows: Rows) -> Any:
+    """A Gaussian date is given as a date, so that the rows can be read back."""
+    values = rows.numbers[variable.name]
+    return list(map(variable.spelt, values.tolist())) if variable.dated else values

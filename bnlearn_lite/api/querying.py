@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ..data.cells import MISSING
 from ..data.variables import Variable
 from ..errors import OptionError, QueryError, listing, quoted
 from ..files import PathLike
 from ..inference import questions, uncertainty
 from ..inference.evidence import Evidence, read_evidence
-from ..inference.prepared import prepare
+from ..inference.prepared import note_if_only_tuned, prepare
 from ..model.checks import repeated
 from ..model.kinds import other_kinds
 from ..model.network import find_variable, split_finding
@@ -65,7 +66,9 @@ def query(
         evidence = evidence_of(loaded, given, options["one_of"], options["likelihood"])
         names = tuple([find_variable(loaded.variables, text) for text in as_list(target)])
         targets = [loaded.variables[name] for name in names]
-        prepared, jobs = prepare(loaded, options["rule"]), options["jobs"]
+        prepared, jobs = prepare(loaded, options["rule"]).answering(evidence, names), options["jobs"]
+        if list(evidence.row.first.values()).count(MISSING) > 1 or names != (loaded.fitted and loaded.fitted.target,):
+            note_if_only_tuned(loaded)
         _check(targets, evidence, options)
         parts: dict[str, answers.Answer] = {}
         if options["mpe"]:

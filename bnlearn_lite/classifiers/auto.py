@@ -34,6 +34,7 @@ Grid = tuple[str, Sequence[Any]]  # a field of a recipe, and its values in order
 GAPS = "gaps", (False, True)
 CUTS = "quantiles", (None, 5, 10)
 SMOOTHING = "smoothing", (0.125, 0.5, 2.0, 8.0, 32.0, 128.0)
+LIGHT_SMOOTHING = "smoothing", (0.5, 2.0, 8.0)
 PENALTY = "penalty", (0.002, 0.01, 0.06, 0.3, 1.5, 6.0, 30.0, 150.0, 1000.0)
 TRUST = "trust", (0.0, 0.25, 0.5)
 MEMBERS = "members", (1, 4, 16, 32, 64)
@@ -133,16 +134,20 @@ def choose(
     missing: str | None,
     keep_counts: bool,
     advance: Callable[[float], None],
-) -> Recipe:
-    """The best recipe that the options leave open: one that keeps counts, unless another is clearly better."""
+) -> tuple[Recipe, Recipe | None]:
+    """The best recipe that the options leave open: one that keeps counts, unless another is clearly better.
+
+    That other comes with a counted one over the same variables, for all the questions that it was not tuned for.
+    """
     rows = affordable(sample, CHOOSING_ROWS, CHOOSING_WORK)
     trials = _Trials(rows, builder, advance)
     features = min(len(rows.variables) - 1, MOST_FEATURES)
     plain = Recipe("counted", features, gaps=missing == "state")
     if not trials.folds:
-        return plain
+        return plain, None
     first = trials.folds[0][0]
-    gaussian = bool(rows.numbers) and not first.cut
+    uncut = [name for name, variable in rows.variables.items() if variable.uncut]
+    gaussian = len(rows.numbers) > len(uncut)
     gapped = missing is None and bool(rows.tally.missing.keys() - {first.target.name})
     fewer = ("features", sorted({math.ceil(features / 2**halvings) for halvings in range(10)}, reverse=True))
     depth = ("depth", (0, 1) if gaussian else (0, 1, 2, 3, 4))
@@ -150,14 +155,14 @@ def choose(
 
     # Counting with a state for missing cells would make a class of the rows that have none.
     gaps = [GAPS] if gapped and first.target.name not in rows.tally.missing else []
-    cuts = [CUTS] if rows.numbers and first.cut else []
+    cuts = [CUTS] if uncut else []
     narrowing = [fewer] if features > MOST_LINKED else []
     best = trials.descend(plain, [*gaps, *cuts, *narrowing, depth, *smoothing, *cuts, fewer, depth, *smoothing])
     if 1 < best.features <= MOST_AVERAGED and missing != "em":
         aode = replace(best, depth=0, averaged=True)
         best = aode if trials.beats(aode, best, STEP_GAIN) else best
     if keep_counts or gaussian or trials.loss(best) < CLEAR_GAIN:
-        return best
+        return best, None
 
     features = max(best.features, _at_most(MOST_LINKED, fewer))
     fine = replace(plain, features=features, quantiles=FINE_QUANTILES, gaps=plain.gaps or gapped, smoothing=0.5)
@@ -173,5 +178,8 @@ def choose(
         [*narrowing, depth, TRUST, PENALTY, fewer, depth, TRUST, PENALTY],
         most=max(4, TRIALS_WORK / sum(len(fold.rows) * features * first.target.size for fold, _ in trials.folds)),
     )
-    rival = min(tuned, mixed, key=trials.loss)
-    return rival if trials.beats(rival, best, CLEAR_GAIN) else best
+    rival = mixed if missing == "available" and rows.tally.missing else min(tuned, mixed, key=trials.loss)
+    if not trials.beats(rival, best, CLEAR_GAIN):
+        return best, None
+    counted = Recipe("counted", rival.features, rival.intervals, rival.gaps, smoothing=2.0)
+    return rival, trials.descend(counted, [depth, LIGHT_SMOOTHING, depth])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from ..data.cells import parse_number
+from ..data.amounts import parse_number
 from ..data.groups import flat_index
 from ..data.rows import Rows
 from ..data.statistics import Family

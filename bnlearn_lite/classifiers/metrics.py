@@ -1,6 +1,8 @@
 """How well a fitted model predicts a column."""
 
+import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,20 +10,23 @@ import numpy as np
 
 from ..data.batch import Batch
 from ..data.cells import AMBIGUOUS, UNKNOWN, CellReader
-from ..data.encoding import weighted_rows
 from ..data.labels import tidy
 from ..data.tally import Tally
 from ..data.variables import Variable
+from ..data.weights import weighted_rows
 from ..errors import DataError, OptionError, counted, listing, log, quoted
 from ..inference.prediction import Predictor
 from ..inference.prepared import prepare
 from ..model.kinds import other_kinds
 from ..model.network import find_variable
-from ..model.space import Model
+from ..model.space import Model, networks_of
+from ..notes import SERIOUS
 from ..sources.base import Source
 
 LEAST_PROBABILITY = 1e-15  # so that one confident mistake leaves the log loss finite
 CALIBRATION_BINS = 10
+FEWEST_JUDGED = 100  # rows
+MOST_CHECKED = 1_000_000  # cells, times the model's networks
 
 
 @dataclass(frozen=True)
@@ -121,7 +126,7 @@ def _truth(batch: Batch, predictor: Predictor) -> tuple[list[str], np.ndarray]:
 
 
 def _batch_outcomes(batch: Batch, predictor: Predictor) -> Outcomes:
-    batch, weights = weighted_rows(batch, predictor.reading)
+    batch, weights = weighted_rows(batch.recoded(predictor.reading), predictor.reading)
     weights = np.ones(batch.length) if weights is None else weights
     labels, truth = _truth(batch, predictor)
     unlabelled, kept = float(weights[truth < 0].sum()), np.flatnonzero(truth >= 0)
@@ -159,9 +164,10 @@ def outcomes(model: Model, source: Source, target: str) -> Outcomes:
     variable = model.variables[find_variable(model.variables, target)]
     check_target(variable)
     predictor = Predictor(prepare(model), variable, source.reading)
-    request = predictor.request([name for name in (variable.name, source.reading.weights) if name])
+    request = predictor.request([name for name in (variable.name, source.reading.weight_column) if name])
     if variable.cuts is not None:
         request = replace(request, numeric=request.numeric - {variable.name})
+    request = replace(request, every_row=False)  # so a row of separators, or of totals, is no case
     return source.total(request, lambda batch: _batch_outcomes(batch, predictor))
 
 
@@ -174,3 +180,21 @@ def measure(model: Model, source: Source, target: str) -> dict[str, Any]:
     total.tally.report({})
     total.report(source.name, target)
     return total.figures()
+
+
+def note_if_no_better(subject: str, figures: Mapping[str, Any], tried_auto: bool) -> None:
+    """Than the baseline, to within chance. Few rows cannot show a gain beyond chance, so with them any will do."""
+    accuracy, baseline, rows = figures["accuracy"], figures["baseline"], figures["rows"]
+    chance = 2 * math.sqrt(baseline * (1 - baseline) / rows) if rows >= FEWEST_JUDGED else 0
+    if accuracy <= baseline + chance and baseline < 1:
+        note = "%s does no better than always naming the commonest class: %.3f against %.3f is within chance.%s"
+        log.warning(note, subject, accuracy, baseline, "" if tried_auto else " Try --kind auto.", extra=SERIOUS)
+
+
+def check_on_training_rows(model: Model, source: Source) -> None:
+    """A classifier that fails even on these is of no use. The pass is spared where the rows are many."""
+    record = model.fitted
+    assert record and record.target
+    work = record.rows * len(model.variables) * len(networks_of(model))
+    if work <= MOST_CHECKED and not source.on_cluster and (total := outcomes(model, source, record.target)).rows:
+        note_if_no_better("Even on its own rows, the classifier", total.figures(), record.kind == "auto")

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from ..data.rows import Rows, code_type
-from ..data.variables import Variable, binned_variable
+from ..data.variables import Variable
 from ..errors import counted
 from ..inference.prepared import prepare
 from ..learning.counting import count, family_cells
@@ -49,11 +49,21 @@ class Recipe:
             return max(3, self.quantiles >> (self.depth - 1))
         return self.quantiles
 
-    def describe(self, features: int, numeric: bool, own_smoothing: bool) -> str:
-        graph = ("naive Bayes", "TAN", f"a {self.depth}-dependence network")[min(self.depth, 2)]
+    @property
+    def fewest_findings(self) -> int:
+        """For which tables that keep no counts can be trusted. A mixture is a model of the features too, if blurred."""
+        return self.features if self.tables == "tuned" else min(self.features, max(4, self.features // 2))
+
+    @property
+    def graph(self) -> str:
         if self.members > 1:
-            graph = f"a mixture of {self.members} naive Bayes networks"
-        words = ["AODE" if self.averaged else graph]
+            return f"a mixture of {self.members} naive Bayes networks"
+        if self.depth > 1:
+            return f"a {self.depth}-dependence network"
+        return "AODE" if self.averaged else "TAN" if self.depth else "naive Bayes"
+
+    def describe(self, features: int, numeric: bool, own_smoothing: bool) -> str:
+        words = [self.graph]
         if self.features < features:
             words[0] += f" on the {self.features:,} most informative of {counted(features, 'column')}"
         if numeric:
@@ -88,8 +98,8 @@ def encoded(rows: Rows, variables: Sequence[Variable]) -> Rows:
 class Builder:
     """Builds any recipe on one set of rows, whose first variable is the target. Cuts and rankings are found once."""
 
-    def __init__(self, rows: Rows, cut: bool, estimator: Estimator | None, seed: int) -> None:
-        self.rows, self.cut, self.estimator, self.seed = rows, cut, estimator, seed
+    def __init__(self, rows: Rows, estimator: Estimator | None, seed: int) -> None:
+        self.rows, self.estimator, self.seed = rows, estimator, seed
         self.target = next(iter(rows.variables.values()))
         self.sketches = Sketches.of(rows, self.target.name).columns
         self.view, self.gains = cache(self._view), cache(self._gains)
@@ -101,8 +111,8 @@ class Builder:
         variables = [self.target]
         for name, variable in self.rows.variables.items():
             if name in kept and variable is not self.target:
-                if variable.numeric and (self.cut or features is None):
-                    variable = binned_variable(name, self.sketches[name].cuts(quantiles))
+                if variable.uncut or (variable.numeric and features is None):
+                    variable = variable.cut(self.sketches[name].cuts(quantiles, variable.dated))
                 blank = gaps and not variable.numeric and name in self.rows.tally.missing
                 variables.append(variable.with_missing_state() if blank else variable)
         return encoded(self.rows, variables)
@@ -168,8 +178,7 @@ class Builder:
         variables = list(rows.variables.values())
         networks = [augmented(variables, parents) for parents in graphs.values()]
         if recipe.tables == "tuned":
-            final = record is not None or bool(rows.codes.min() < 0)
-            tables = tuned_tables(rows, graphs[""], recipe.penalty, recipe.trust, final)
+            tables = tuned_tables(rows, graphs[""], recipe.penalty, recipe.trust)
             return networks[0].replaced(cpts=tables, fitted=record)
         statistics = count(rows, families_of(networks))
         estimator = self.estimator_for(recipe, variables)

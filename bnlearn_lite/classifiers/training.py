@@ -8,14 +8,15 @@ from functools import partial
 from .. import limits
 from ..data.encoding import Encoder
 from ..data.statistics import Family
-from ..data.variables import Variable, binned_variable
-from ..errors import LimitError, OptionError, quoted
+from ..data.variables import Variable
+from ..errors import LimitError, OptionError, counted, quoted
 from ..learning.columns import choose_variables
 from ..learning.counting import Intake, SizeCheck, any_size, check_table_sizes, family_cells, gather, require_states
-from ..learning.cuts import bin_variables
+from ..learning.cuts import bin_variables, note_cuts
 from ..learning.estimators import Estimator
 from ..learning.fitting import make_record
 from ..learning.updating import check_no_em, fit_networks
+from ..model.network import Tuned
 from ..model.space import Model, families_of, networks_of
 from ..options.groups import ColumnOptions
 from ..progress import progress
@@ -35,6 +36,7 @@ class Training:
     estimator: Estimator | None
     keep_counts: bool = False  # `auto` may choose only what updates exactly
     keep_constant: bool = False  # a column that is constant so far may vary in later rows
+    written: Mapping[str, str | None] | None = None  # how columns are, as the whole of a table has shown
 
 
 def train_classifier(intake: Intake, target: str, how: Training) -> Model:
@@ -43,20 +45,26 @@ def train_classifier(intake: Intake, target: str, how: Training) -> Model:
         raise OptionError("--kind auto chooses on one machine. Give it files or a pandas frame, without --scheduler.")
     if not target:
         raise OptionError("--target must name a column.")
-    variables = choose_variables(source, how.choice, target, how.keep_constant)  # the target first
+    variables, columns = choose_variables(source, how.choice, target, how.keep_constant, how.written)
     if how.estimator:
-        cut = how.choice.numeric == "bins"
-        named = {v.name: binned_variable(v.name, ()) if cut and v.numeric else v for v in variables}
+        named = {v.name: v.cut(()) if v.uncut else v for v in variables}
         how = replace(how, estimator=how.estimator.for_variables(named))
-    if how.kind == "auto":
-        return _automatic(intake, variables, how)
+    model = (_automatic if how.kind == "auto" else _of_kind)(replace(intake, surveyed=True), variables, how)
+    note_cuts(model.variables.values())
+    for at, column in enumerate(columns):
+        if not column.left_out and column.name not in model.variables:
+            columns[at] = column._replace(left_out="auto did better without it", remedy="--kind")
+    return model.read_from(columns)
+
+
+def _of_kind(intake: Intake, variables: Sequence[Variable], how: Training) -> Model:
+    source = intake.source
     if len(variables) - 1 > MOST_FEATURES.get(how.kind, len(variables)):
         raise LimitError(
             f"{source.name}: --kind {how.kind} takes {MOST_FEATURES[how.kind]:,} columns, and there are "
             f"{len(variables) - 1:,}. Pick some with --columns, or use --kind auto or naive."
         )
-    if how.choice.numeric == "bins":
-        variables = bin_variables(source, variables, variables[0].name)
+    variables = bin_variables(source, variables, variables[0].name)
     graphs: dict[str, Parents] = {"": {}}
     if how.kind == "aode":
         graphs = one_dependence(variables[1:])
@@ -95,7 +103,7 @@ def _automatic(intake: Intake, variables: Sequence[Variable], how: Training) -> 
     from .recipes import Builder
 
     source, reading, seed = intake.source, intake.source.reading, intake.em.seed or 0
-    target, cut = variables[0].name, how.choice.numeric == "bins"
+    target = variables[0].name
     if reading.missing != "em":
         intake = replace(intake, em=replace(intake.em, seed=None))
         check_no_em(intake.em)
@@ -104,29 +112,34 @@ def _automatic(intake: Intake, variables: Sequence[Variable], how: Training) -> 
     if (classes := sample.variables[target].size) > MOST_AUTO_CLASSES:
         raise LimitError(
             f"{source.name}: --kind auto takes {MOST_AUTO_CLASSES:,} classes, and {quoted(target)} has {classes:,}. If "
-            "it is a measurement, cut it into classes first; else use --kind naive."
+            "it is a measurement, give it --cuts; else use --kind naive."
         )
     check_table_sizes(sample.variables, [(target, feature.name) for feature in variables[1:]])
-    builder_of = partial(Builder, cut=cut, estimator=how.estimator, seed=seed)
+    builder_of = partial(Builder, estimator=how.estimator, seed=seed)
     keep_counts = how.keep_counts or how.estimator is not None or reading.missing == "em"
     with progress("Choosing a classifier", None) as advance:
-        recipe = auto.choose(sample, builder_of, reading.missing, keep_counts, advance)
+        recipe, plain = auto.choose(sample, builder_of, reading.missing, keep_counts, advance)
     builder = builder_of(auto.affordable(sample, auto.TUNING_ROWS, auto.TUNING_WORK))
     rows, graphs = builder.graphs(recipe)
-    numeric = cut and not sample.numbers.keys().isdisjoint(rows.variables)
+    numeric = any(sample.variables[name].uncut for name in rows.variables)
     chosen = recipe.describe(len(variables) - 1, numeric, how.estimator is None)
     if recipe.gaps and target not in sample.tally.missing:
         reading = replace(reading, missing="state")
-    if recipe.tables == "counted":
+    if plain is None:
         source = copy.copy(source)
         source.reading = reading
         kept = [rows.variables[v.name] if v.numeric else v for v in variables if v.name in rows.variables]
         how = replace(how, estimator=builder.estimator_for(recipe, kept))
         return _counted(replace(intake, source=source), kept, graphs, how, chosen=chosen)
     sample.tally.report(sample.variables)
+    sample.tally.report_unused(reading)
+    findings = recipe.fewest_findings
+    chosen += f"; given under {counted(findings, 'finding')}, {plain.graph} from counts"
     tally = replace(sample.tally, used=float(rows.frequencies().sum()))
-    model = builder.model(
-        recipe, make_record(Estimator("tuned"), reading, tally, target=target, kind="auto", chosen=chosen)
-    )
-    intake.check(model.variables, families_of(networks_of(model)))
-    return model
+    record = partial(make_record, reading=reading, tally=tally, target=target, kind="auto", chosen=chosen)
+    tuned = builder.model(recipe, record(Estimator("tuned")))
+    model = builder.model(plain, record(Estimator("tuned", backoff=plain.smoothing)))
+    intake.check(model.variables, families_of([*networks_of(model), *networks_of(tuned)]))
+    # The two must keep the same states, whatever spellings later rows have.
+    pinned = {name: variable.afresh() for name, variable in model.variables.items()}
+    return model.replaced(variables=pinned, tuned=Tuned(tuned, findings))

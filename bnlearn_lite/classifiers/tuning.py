@@ -25,11 +25,11 @@ STEP_WORK = 1e9  # multiplications in one optimisation, which bounds its steps
 Arrays = dict[Family, np.ndarray]  # the class is each one's first axis, and the family () is the class alone
 
 
-def tuned_tables(rows: Rows, parents: Parents, penalty: float, trust: float, final: bool) -> dict[str, DiscreteTable]:
+def tuned_tables(rows: Rows, parents: Parents, penalty: float, trust: float) -> dict[str, DiscreteTable]:
     """Maximise Σ log P(class | features) − `penalty`/2 · |change|². The target is the first variable.
 
-    The change is from the counted tables, with their log odds multiplied by `trust`. Only `final` tables are also
-    fitted to the features' own distribution, which matters only where blanks are summed out.
+    The change is from the counted tables, with their log odds multiplied by `trust`. Nothing fits the
+    features' own distribution, so the tables are good for complete rows alone.
     """
     target = next(iter(rows.variables.values()))
     families = [(*given, name) for name, given in parents.items()]
@@ -52,10 +52,8 @@ def tuned_tables(rows: Rows, parents: Parents, penalty: float, trust: float, fin
     basis = sparse.csr_array(sparse.block_diag([_basis(layout) for layout in layouts]))
     change, intercepts = _regress(marks, basis, marks @ odds, labels, penalty)
     logs = {(): intercepts} | {family: cells + pooled[family] for family, cells in unstacked(odds + change).items()}
-    if final:
-        logs = _matched(logs, _marginals(_conditionals({(): np.zeros(1)} | pooled)[0]))
     tables = {}
-    for family, values in _conditionals(logs)[0].items():
+    for family, values in _conditionals(logs).items():
         *given, name = (target.name, *family)
         tables[name] = DiscreteTable(tuple(given), np.maximum(values.reshape(-1, values.shape[-1]), 1e-300))
     return tables
@@ -135,8 +133,8 @@ def _axes(names: Sequence[str], host: Family) -> tuple[list[int], list[int]]:
     return axes, [axis for axis in range(len(host) + 1) if axis not in axes]
 
 
-def _conditionals(logs: Arrays) -> tuple[Arrays, float]:
-    """The tables whose product is proportional to exp(Σ logs), and the log of the ratio.
+def _conditionals(logs: Arrays) -> Arrays:
+    """The tables whose product is proportional to exp(Σ logs).
 
     From the last family up, each row's total moves into the family that holds its parents.
     """
@@ -150,31 +148,4 @@ def _conditionals(logs: Arrays) -> tuple[Arrays, float]:
             host = hosts[family]
             axes, others = _axes(family[:-1], host)
             logs[host] = logs[host] + np.expand_dims(moved.transpose(np.argsort(axes)), others)
-    return {family: tables[family] for family in logs}, float(moved)
-
-
-def _marginals(tables: Arrays) -> np.ndarray:
-    """The probability of each cell of each family, whatever the class."""
-    joints: Arrays = {(): tables[()]}
-    for family, host in (hosts := _hosts(list(tables))).items():
-        axes, others = _axes(family[:-1], host)
-        above = joints[host].transpose(*others, *axes).sum(axis=tuple(range(len(others))))
-        joints[family] = above[..., None] * tables[family]
-    return np.concatenate([joints[family].sum(axis=0).ravel() for family in hosts])
-
-
-def _matched(logs: Arrays, wanted: np.ndarray) -> Arrays:
-    """Add terms that are the same for every class, and so leave P(class | features), until the marginals are these."""
-    families = [family for family in logs if family]
-    ends = np.cumsum([logs[family][0].size for family in families])
-    scale = (wanted + 1e-4) ** -0.5
-
-    def shifted(point: np.ndarray) -> Arrays:
-        parts = zip(families, np.split(point * scale, ends[:-1]), strict=True)
-        return logs | {family: logs[family] + part.reshape(logs[family].shape[1:]) for family, part in parts}
-
-    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-        tables, log_total = _conditionals(shifted(point))
-        return log_total - dot(wanted, point * scale), (_marginals(tables) - wanted) * scale
-
-    return shifted(minimise(loss, len(wanted), _steps(30 * len(wanted) * len(logs[()]) + 1e5 * len(families))))
+    return {family: tables[family] for family in logs}

@@ -1,24 +1,23 @@
 """Cross-validation. A fold is trained from its own raw cells, so no column choice, cut or edge sees its test rows."""
 
-import logging
 import statistics
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..data.batch import Batch, Request
-from ..data.encoding import Encoder, weighted_rows
+from ..data.batch import Batch, CodedColumn, Request
+from ..data.encoding import Encoder
 from ..data.tally import Tally
 from ..data.variables import Variable
-from ..errors import DataError, OptionError, counted, listing, log, quoted
+from ..data.weights import weighted_rows
+from ..errors import DataError, OptionError, counted, listing, quoted
 from ..model.space import Model
+from ..notes import in_order
 from ..parallel import tree_sum
 from ..progress import progress
 from ..sources.base import Source
-from ..sources.columns import CodedColumn
 from ..sources.memory import MemorySource
 from .folds import cases_of, stratified
 from .metrics import Outcomes, outcomes
@@ -46,12 +45,11 @@ def cross_validate(
         )
     results: dict[str, list[Outcomes]] = {name: [] for name in learners}
     chosen: dict[str, list[str]] = {name: [] for name in learners}
-    heard: dict[str, str] = {}
     with progress("Cross-validating", folds * len(learners)) as advance:
         for fold, held in enumerate(stratified(classes, weights, folds, seed), 1):
             training, test = _part(table, weights - held, weights), _part(table, held, weights)
             for name, learn in learners.items():
-                with _notes(f"Training fold {fold}", heard):
+                with in_order(f"Training fold {fold}", only_news=True):
                     model = learn(training)
                 results[name].append(outcomes(model, test, target.name))
                 chosen[name] += [model.fitted.chosen] if model.fitted and model.fitted.chosen else []
@@ -59,7 +57,7 @@ def cross_validate(
     figures = []
     for name, parts in results.items():
         total, accuracies = tree_sum(parts), [part.accuracy for part in parts]
-        with _notes(f"Testing {name}", {}):
+        with in_order(f"Testing {name}"):
             Tally(unknown=total.tally.unknown, examples=total.tally.examples).report({})
             replace(total, unlabelled=float(weights[classes < 0].sum())).report(source.name, target.name)
         spread = {"accuracy_sd": statistics.stdev(accuracies), "folds": folds, "fold_accuracies": accuracies}
@@ -70,9 +68,10 @@ def cross_validate(
 def _load(source: Source, columns: Sequence[str], target: Variable) -> tuple[MemorySource, np.ndarray, np.ndarray]:
     """The cells, and each row's class and weight. Every fold is told the list of classes, even one that it lacks."""
     reading = source.reading
-    names = dict.fromkeys([target.name, *columns, *filter(None, [reading.weights])])
+    names = dict.fromkeys([target.name, *columns, *filter(None, [reading.weight_column])])
     batches = MemorySource.of(source, Request(tuple(names))).batches
-    table = MemorySource(source.name, reading, [weighted_rows(batch, reading)[0] for batch in batches])
+    kept = [weighted_rows(batch.recoded(reading), reading)[0] for batch in batches]
+    table = MemorySource(source.name, replace(reading, recode=None), kept)
     rule = reading.missing if reading.missing in ("state", "refuse") else None
     labels = table.rows(Encoder((target,), replace(reading, missing=rule)))
     replace(labels.tally, rows=sum(batch.length for batch in batches)).require_rows(source.name)
@@ -101,22 +100,4 @@ def _part(table: MemorySource, shares: np.ndarray, weights: np.ndarray) -> Memor
         return table.subset(inside)
     distinct, codes = np.unique(shares[inside], return_inverse=True)
     column = CodedColumn([f"{share:.17e}" for share in distinct], codes)  # a spelling that any --decimal reads
-    return _with_column(table.subset(inside), str(table.reading.weights), column)
-
-
-@contextmanager
-def _notes(heading: str, heard: dict[str, str]) -> Iterator[None]:
-    """Put the heading before each note. Folds say much the same, so a kind of note is heard under one heading only."""
-
-    def wanted(record: logging.LogRecord) -> bool:
-        text = record.getMessage()
-        if text in heard or heard.setdefault(record.msg, heading) != heading:
-            return False
-        heard[text], record.msg, record.args = heading, "%s: %s", (heading, text)
-        return True
-
-    log.addFilter(wanted)
-    try:
-        yield
-    finally:
-        log.removeFilter(wanted)
+    return _with_column(table.subset(inside), str(table.reading.weight_column), column)

@@ -17,6 +17,14 @@ from .jobs import commands
 __all__ = ["commands", "main"]
 
 
+class _Stopped(BaseException):
+    """By a signal. As an exception, it removes any half-written draft on its way out."""
+
+
+def _stop(number: int, frame: object) -> None:
+    raise _Stopped(number)
+
+
 def main() -> None:
     # Our own threads use the cores; OpenBLAS's would spin beside them, and take 0.1 s to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -31,15 +39,19 @@ def main() -> None:
     notes.setFormatter(logging.Formatter("Note: %(message)s"))
     log.addHandler(notes)
     log.propagate = False
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that a half-written draft is removed
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):  # Windows lacks the second
+        if signal.getsignal(number) != signal.SIG_IGN:  # as nohup leaves it
+            signal.signal(number, _stop)
     try:
-        commands.main(prog_name="bnlearn-lite", standalone_mode=False)
+        commands.main(prog_name="bnlearn-lite", standalone_mode=False, windows_expand_args=False)
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted.", err=True)
-        sys.exit(130)
+        os._exit(130)  # the drafts are gone by now, and Python would wait for threads whose work nobody wants
+    except _Stopped as stopped:
+        os._exit(128 + stopped.args[0])
     except MemoryError:
         end("Error: there is not enough memory for this job. Use fewer parents, states or --jobs.")
     except (BnlearnError, OSError) as error:

@@ -1,6 +1,8 @@
 """The commands. Each calls its public function, and prints what that returns."""
 
 import csv
+import glob
+import os
 from typing import Any
 
 import click
@@ -52,11 +54,13 @@ def update(json: bool = False, **arguments: Any) -> None:
 @command("score asia asia asia-sparse asia-dense asia-naive", calls="compare")
 @click.argument("data")
 @click.argument("candidates", nargs=-1, required=True, metavar="NETWORK...")
-def score(json: bool = False, score: str = "mdl", **arguments: Any) -> None:
+def score(candidates: tuple[str, ...], json: bool = False, score: str = "mdl", **arguments: Any) -> None:
     """Rank candidate structures by description length."""
     from ..reporting.results import ranking_text
 
-    rows = bn.compare(score=score, json=True, **arguments)
+    # Windows' shells leave patterns to the program.
+    files = [file for name in candidates for file in (not os.path.exists(name) and sorted(glob.glob(name))) or [name]]
+    rows = bn.compare(files, score=score, json=True, **arguments)
     emit(json, lambda: rows, lambda: ranking_text(rows, score))
 
 
@@ -64,7 +68,12 @@ def score(json: bool = False, score: str = "mdl", **arguments: Any) -> None:
 @_data
 def train(json: bool = False, **arguments: Any) -> None:
     """Build and fit a classifier."""
-    _emit_summary(json, bn.train(**arguments))
+    from ..reporting.columns import columns_text
+    from ..reporting.summary import summary, summary_json
+
+    model = bn.train(**arguments)
+    account = model.account()
+    emit(json, lambda: summary_json(model) | {"columns": account}, lambda: columns_text(account) + summary(model))
 
 
 @command(
@@ -146,7 +155,7 @@ def show(json: bool = False, **arguments: Any) -> None:
 def convert(source: str, output: str) -> None:
     """Change a network's format.
 
-    Reads .json, .bif, .xmlbif, .net, .xdsl and .dne, and writes all but the last.
+    Reads .json, .bif, .xmlbif, .net, .xdsl and .dne, also packed as .gz, and writes all but .dne.
     """
     bn.convert(source, output)
 

@@ -1,15 +1,18 @@
 """What every source hands over: named columns of cells, not yet matched to states."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
 
 from ..errors import DataError, listing, nearest, quoted
 from .labels import UNKNOWN_NOTATION, Matcher, Notation
+from .reading import Reading
 
 Selection = slice | np.ndarray
+_NOT_THE_HEADER = "If that is not the header, give --separator, --skip or --encoding."
+_HEADLESS = "If the file has no header, give --no-header or --names."
 
 
 class Column(Protocol):
@@ -33,6 +36,30 @@ class Column(Protocol):
 
 
 @dataclass(frozen=True)
+class CodedColumn:
+    texts: Sequence[str]
+    codes: np.ndarray
+    categorical: bool = False
+    typed: bool = False
+    cells: np.ndarray | None = None  # as a workbook holds them
+
+    def spellings(self) -> tuple[Sequence[str], np.ndarray]:
+        return self.texts, self.codes
+
+    def numbers(self) -> None:
+        return None
+
+    def take(self, rows: Selection) -> "CodedColumn":
+        return replace(self, codes=self.codes[rows], cells=None if self.cells is None else self.cells[rows])
+
+    def to_arrow(self) -> Any:
+        import pyarrow as pa
+
+        indices = pa.array(self.codes.astype(np.int32), mask=self.codes < 0)
+        return pa.DictionaryArray.from_arrays(indices, pa.array(self.texts, pa.string()))
+
+
+@dataclass(frozen=True)
 class Request:
     """The columns that a job wants."""
 
@@ -42,6 +69,7 @@ class Request:
     incidental: frozenset[str] = frozenset()  # weights and the like, which are no variable's column
     every_row: bool = False  # a line of separators alone is a row too
     weights: str | None = None
+    if_absent: str = ""  # advice on a column that the data lack
 
     def positions(self, header: Sequence[str], source: str) -> dict[str, int]:
         """Where each wanted column stands in the header."""
@@ -50,7 +78,8 @@ class Request:
             found = [at for at in matcher.find(name) if header[at] == name or header[at] not in wanted]
             if len(found) > 1:
                 places = " and ".join(str(at + 1) for at in found)
-                raise DataError(f"{source}: the column {quoted(name)} is repeated, as columns {places}. Keep one.")
+                fault = f"the column {quoted(name)} is repeated, as columns {places}"
+                raise DataError(f"{source}: {fault}. Keep one. {_HEADLESS}")
             if found and taken.setdefault(found[0], name) != name:
                 raise DataError(
                     f"{source}: the column {quoted(header[found[0]])} matches both {quoted(taken[found[0]])} and "
@@ -67,14 +96,15 @@ class Request:
                 )
             if self.weights in absent:
                 raise DataError(
-                    f"{source}: there is no column {quoted(self.weights)} for the weights, as --weights or the model's "
+                    f"{source}: there is no column {quoted(self.weights)} for the weights, as an option or the model's "
                     f"own record asks. The columns are {listing(header)}. --weights '' counts each row once."
                 )
             spare = [text for at, text in enumerate(header) if at not in taken and text.strip()]
             raise DataError(
                 f"{source}: there is no column {listing(absent)}. The columns are {listing(header)}"
                 + (f"; the nearest is {nearest(absent[0], spare)}." if spare else ".")
-                + ("" if positions else " If that is not the header, give --separator, --skip or --encoding.")
+                + ("" if positions else f" {_NOT_THE_HEADER} {_HEADLESS}")
+                + (f" {self.if_absent}" if positions and self.if_absent else "")
             )
         return positions
 
@@ -86,10 +116,28 @@ class Batch:
     length: int
     place: Callable[[int], str]  # a row as the user would find it: "data.csv, line 12"
     notation: Notation = UNKNOWN_NOTATION
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
+    recodings: frozenset[tuple[str, str]] | None = None  # once it is recoded: each column and old text that was met
 
     def notation_of(self, name: str) -> Notation:
         return UNKNOWN_NOTATION if self.columns[name].typed else self.notation
+
+    def plain_numbers(self, name: str) -> np.ndarray | None:
+        """The quick way to a column's numbers, which knows only the decimal point."""
+        return None if self.notation_of(name).mark == "," else self.columns[name].numbers()
+
+    def recoded(self, reading: Reading) -> "Batch":
+        if self.recodings is not None or not reading.recoding:
+            return self
+        columns, met = dict(self.columns), set[tuple[str, str]]()
+        for name, column in self.columns.items():
+            if recoder := reading.recoder(name):
+                texts, cells = column.spellings()
+                if (nulls := cells < 0).any():  # a blank can be recoded too
+                    texts, cells = [*texts, ""], np.where(nulls, np.intp(len(texts)), cells)
+                columns[name] = CodedColumn(list(map(recoder, texts)), cells, column.categorical, column.typed)
+                met.update((name, old) for old in recoder.met)
+        return replace(self, columns=columns, recodings=frozenset(met))
 
     def take(self, rows: Selection) -> "Batch":
         chosen = range(self.length)[rows] if isinstance(rows, slice) else rows

@@ -1,25 +1,21 @@
 """What one cell says of a variable. Rows of data and a query's findings are both read by these rules."""
 
+import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from .. import limits
 from ..errors import listing, nearest, quoted
-from .labels import UNKNOWN_NOTATION, Notation, number_text, reads_two_ways, spell
+from .amounts import MARKS, digits_of, parse_infinity, parse_number
+from .dates import TIME, parse_date, readings
+from .labels import UNKNOWN_NOTATION, Notation, reads_two_ways, spell
 from .reading import Reading
 from .variables import Variable
 
 MISSING, UNKNOWN, AMBIGUOUS = -1, -2, -3  # the codes that are no state
 TWO_WAYS = "{} could hold a decimal mark or a thousands mark. Give --decimal '.' or ','."
-
-
-def parse_number(text: str, notation: Notation = UNKNOWN_NOTATION) -> float:
-    """The finite number that the text spells, or NaN."""
-    number = float(number_text(text, notation) or "nan")
-    return number if math.isfinite(number) else math.nan
+TWO_ORDERS = "{} reads both day first and month first. Give --date-format '%d/%m/%Y' or '%m/%d/%Y', or the like."
 
 
 @dataclass(slots=True)
@@ -35,15 +31,27 @@ class CellReader:
             return MISSING  # a marker such as -999 belongs to no interval
         if found := variable.matcher.find(text, bool(reading.exact_labels), self.notation):
             return found[0] if len(found) == 1 else AMBIGUOUS
-        if variable.cuts is not None and not math.isnan(number := parse_number(text, self.notation)):
-            return int(np.searchsorted(variable.cuts, number, side="right"))
+        if variable.cuts is not None and not math.isnan(number := self.number(text)):
+            return bisect.bisect_right(variable.cuts, number)
         if reading.is_missing(text):
             return MISSING
-        return AMBIGUOUS if variable.reads_numbers and reads_two_ways(text) else UNKNOWN
+        if variable.values and (number := self.number(text)) in variable.values:
+            return variable.values.index(number)
+        return AMBIGUOUS if variable.reads_numbers and self._why_ambiguous(text) else UNKNOWN
+
+    def number(self, text: str) -> float:
+        """NaN if the text is none of the variable's numbers. An infinite one lies in the first or last interval."""
+        variable, written = self.variable, self.variable.written or ""
+        if variable.dated:
+            return parse_date(text, written, self.reading.date_format)
+        number = parse_number(text, self.notation, MARKS.get(written))
+        if math.isnan(number) and variable.kind == "discrete" and not math.isnan(number := parse_infinity(text)):
+            return math.copysign(limits.MAGNITUDE, number)
+        return number
 
     def numbers(self, texts: Sequence[str]) -> tuple[list[int], list[float]]:
         """For a numeric variable: each text's code, which is 0 for a number, and its value or NaN."""
-        values = [parse_number(text, self.notation) for text in texts]
+        values = list(map(self.number, texts))
         if self.reading.na:
             values = [math.nan if self.reading.is_missing(t) else v for t, v in zip(texts, values, strict=True)]
         codes = [
@@ -63,12 +71,24 @@ class CellReader:
                 f"{quoted(text)} is not a state of {quoted(variable.name)}; the nearest is "
                 f"{nearest(text, variable.states)}. Its states are {listing(variable.states)}."
             )
-        if reads_two_ways(text):
-            return TWO_WAYS.format(quoted(text))
-        if abs(parse_number(text, self.notation)) > limits.MAGNITUDE:
+        if reason := self._why_ambiguous(text):
+            return reason
+        if abs(self.number(text)) > limits.MAGNITUDE:
             return f"{quoted(text)} is past 1e100, the limit."
         also = f" or one of the states {listing(variable.states)}" if variable.states else ""
+        if variable.dated:
+            example = "time such as 14:30" if variable.written == TIME else "date such as 2024-12-31"
+            return f"{quoted(text)} is not a {example}{also}. --date-format takes other spellings."
         return f"{quoted(text)} is not a finite number{also}."
+
+    def _why_ambiguous(self, text: str) -> str | None:
+        if not self.variable.dated:
+            return TWO_WAYS.format(quoted(text)) if reads_two_ways(digits_of(text)) else None
+        if self.variable.written == TIME or not (orders := readings(text).keys() - {TIME}):
+            return None
+        if len(orders) > 1:
+            return TWO_ORDERS.format(quoted(text))
+        return f"{quoted(text)} is {orders.pop()}, and these dates are read the other way. Give --date-format."
 
 
 def named_state(variable: Variable, value: object, subject: str, refusal: type[Exception]) -> int:

@@ -9,12 +9,13 @@ import numpy as np
 from .. import limits
 from ..errors import DataError, LimitError, concerning, quoted
 from .batch import Batch, Column, Request
-from .cells import AMBIGUOUS, MISSING, TWO_WAYS, CellReader, parse_number
-from .labels import Notation, number_text, reads_two_ways, tidy
+from .cells import AMBIGUOUS, MISSING, CellReader
+from .labels import Notation, number_text, tidy
 from .reading import Reading
 from .rows import Rows, code_type
 from .tally import Tally
 from .variables import Origin, Variable, check_state_count
+from .weights import weighted_rows
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,18 @@ class Encoder:
     def request(self) -> Request:
         names = [variable.name for variable in self.variables]
         numeric = {variable.name for variable in self.variables if variable.reads_numbers}
-        if weights := self.reading.weights:
+        if weights := self.reading.weight_column:
             if weights in names:
-                raise DataError(f"{quoted(weights)} cannot be both a variable and the --weights column.")
+                raise DataError(f"{quoted(weights)} cannot be both a variable and the column of weights.")
             names.append(weights)
-        return Request(
-            tuple(names), self.optional, frozenset(numeric), frozenset(names[len(self.variables) :]), self.evidence
-        )
+        incidental = frozenset(names[len(self.variables) :])
+        advice = "" if self.evidence else "For a hidden variable, declare its states and fit with --missing em."
+        return Request(tuple(names), self.optional, frozenset(numeric), incidental, self.evidence, weights, advice)
 
     def __call__(self, batch: Batch) -> Rows:
-        tally = Tally(rows=batch.length, notes=dict.fromkeys(batch.notes))
-        batch, weights = weighted_rows(batch, self.reading)
+        read, (batch, weights) = batch.length, weighted_rows(batch.recoded(self.reading), self.reading)
+        tally = Tally(read, notes=dict.fromkeys(batch.notes), recodings=dict.fromkeys(batch.recodings or ()))
+        tally.encoded = batch.length
         tally.weight = tally.used = batch.length if weights is None else float(weights.sum())
         rows = _BatchEncoder(self, batch, weights, tally).rows()
         if (self.complete or self.reading.missing == "drop") and tally.missing:
@@ -52,34 +54,6 @@ class Encoder:
             rows = replace(_BatchEncoder(self, batch.take(complete), kept, Tally()).rows(), tally=tally)
             tally.used = float(rows.frequencies().sum())
         return rows
-
-
-def weighted_rows(batch: Batch, reading: Reading) -> tuple[Batch, np.ndarray | None]:
-    """The batch without its rows of weight zero, and the others' weights."""
-    if not reading.weights:
-        return batch, None
-    column, notation = batch.columns[reading.weights], batch.notation_of(reading.weights)
-    weights = plain_numbers(column, notation)
-    if weights is None:
-        texts, cells = column.spellings()
-        weights = np.array([*(parse_number(text, notation) for text in texts), np.nan])[cells]
-    if not (valid := (weights >= 0) & (weights <= limits.MAGNITUDE)).all():
-        row = int(valid.argmin())
-        texts, cells = column.spellings()
-        text = [*texts, ""][cells[row]]
-        reason = f"the weight is {quoted(text) if text.strip() else 'blank'}; it must be a number from 0 to 1e100."
-        if reads_two_ways(text) and np.isnan(weights[row]):
-            reason = TWO_WAYS.format(quoted(text))
-        raise DataError(f"{batch.place(row)}, column {quoted(reading.weights)}: {reason}")
-    if weights.all():
-        return batch, weights
-    kept = np.flatnonzero(weights)
-    return batch.take(kept), weights[kept]
-
-
-def plain_numbers(column: Column, notation: Notation) -> np.ndarray | None:
-    """The quick way to a column's numbers, which knows only the decimal point."""
-    return None if notation.mark == "," else column.numbers()
 
 
 def cell_counts(cells: np.ndarray, texts: Sequence[str], weights: np.ndarray | None = None) -> list[float]:
@@ -120,8 +94,11 @@ class _BatchEncoder:
     def _reader(self, variable: Variable) -> CellReader:
         return CellReader(variable, self.encoder.reading, self.batch.notation_of(variable.name))
 
+    def _plain_numbers(self, variable: Variable) -> np.ndarray | None:
+        return None if self.encoder.reading.na or variable.dated else self.batch.plain_numbers(variable.name)
+
     def _numeric(self, variable: Variable, column: Column) -> tuple[np.ndarray, np.ndarray]:
-        values = None if self.encoder.reading.na else plain_numbers(column, self.batch.notation_of(variable.name))
+        values = self._plain_numbers(variable)
         if values is not None and not (abs(values) > limits.MAGNITUDE).any():
             return -np.isnan(values).astype(np.int8), values
         texts, cells = column.spellings()
@@ -129,9 +106,8 @@ class _BatchEncoder:
         return self._look_up(variable, texts, cells, found), np.array([*parsed, np.nan])[cells]
 
     def _discrete(self, variable: Variable, column: Column) -> tuple[Variable, np.ndarray]:
-        reading, notation = self.encoder.reading, self.batch.notation_of(variable.name)
-        if variable.cuts is not None and not reading.na and not any(map(number_text, variable.states)):
-            values = plain_numbers(column, notation)
+        if variable.cuts is not None and not any(map(number_text, variable.states)):
+            values = self._plain_numbers(variable)
             if values is not None:
                 return variable, np.where(np.isnan(values), MISSING, np.searchsorted(variable.cuts, values, "right"))
         texts, cells = column.spellings()
@@ -185,7 +161,7 @@ class _BatchEncoder:
 
     def _note_respelt(self, variable: Variable, texts: Sequence[str], cells: np.ndarray, found: list[int]) -> None:
         loose = [at for at, state in enumerate(found) if state >= 0 and texts[at] != variable.states[state]]
-        if loose and variable.cuts is None:
+        if loose and variable.cuts is None and not variable.values:
             for at, count in _occurring(loose, cells, texts):
                 self.tally.respelt[variable.name, texts[at], variable.states[found[at]]] += count
 
@@ -199,7 +175,7 @@ class _BatchEncoder:
             refused = codes == AMBIGUOUS if self.encoder.evidence else codes < MISSING
             if refused.any():
                 reason = self._reader(variable).why_unmatched(texts[cells[refused.argmax()]])
-                self._refuse(variable, refused.argmax(), f"{reason} If it means missing, give --na.")
+                self._refuse(variable, refused.argmax(), f"{reason} If it means missing, give --na; else --recode.")
             strays = np.flatnonzero(codes < MISSING)
             self.tally.unknown[variable.name] += len(strays)
             self.tally.examples[variable.name] = texts[cells[strays[0]]]

@@ -85,6 +85,10 @@ class Groups:
         """Merge the groups that agree in the first so many discrete variables."""
         return Groups(self.configurations[:keeping], self.weights, self.means, self.scatter).collapsed()
 
+    def scaled(self, factor: float) -> "Groups":
+        scatter = None if self.scatter is None else self.scatter * factor
+        return Groups(self.configurations, self.weights * factor, self.means, scatter)
+
     def __add__(self, other: "Groups") -> "Groups":
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Groups(*(np.concatenate(pair, axis=-1) for pair in pairs)).collapsed()

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .dates import TIME, readings
+
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\d*[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _TWO_WAYS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?", re.ASCII)
@@ -36,6 +38,8 @@ def spell(value: Any) -> str:
         return ""
     if not isinstance(value, np.ndarray) and value != value:  # NaN or NaT, of any width
         return ""
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = value.astype(f"{value.dtype.kind}8[us]").item()
     if isinstance(value, np.floating):
         value = float(str(value))  # by way of text, a float32 0.1 becomes 0.1 and not 0.10000000149
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
@@ -62,6 +66,14 @@ def number_text(text: str, notation: Notation = UNKNOWN_NOTATION) -> str | None:
 def reads_two_ways(text: str) -> bool:
     """Whether the mark could be a decimal one or group thousands, as in 1,234."""
     return bool(_TWO_WAYS.fullmatch(text.strip()))
+
+
+def decimal_mark(digits: str) -> str | None:
+    """The one that a number shows beyond doubt. A mark that it holds twice groups thousands, which leaves the other."""
+    last = max(",.", key=digits.rfind)
+    if last not in digits or reads_two_ways(digits) or not number_text(digits):
+        return None
+    return last if digits.count(last) == 1 else ",.".strip(last)
 
 
 def is_formula(text: str) -> bool:
@@ -97,7 +109,10 @@ def natural_order(text: str) -> tuple[bool, Decimal | str, str]:
 
 
 class Matcher:
-    """Finds names among states or columns: exactly, then ignoring space, case and normal form, then by value."""
+    """Finds names among states or columns: exactly, then ignoring space, case and normal form, then by value.
+
+    The value is a number's, or that of a date or time which reads in one way only.
+    """
 
     def __init__(self, names: Iterable[str]) -> None:
         self.exact: dict[str, list[int]] = {}
@@ -113,6 +128,14 @@ class Matcher:
             valued.setdefault(meaning(name), []).extend(positions)
         return folded, valued
 
+    @cached_property
+    def _dated(self) -> dict[tuple[bool, float] | None, list[int]]:
+        dated: dict[tuple[bool, float] | None, list[int]] = {}
+        for name, positions in self.exact.items():
+            if moment := _moment(name):
+                dated.setdefault(moment, []).extend(positions)
+        return dated
+
     def find(self, text: str, exact: bool = False, notation: Notation = UNKNOWN_NOTATION) -> list[int]:
         """The positions of the closest kind of match; more than one is an ambiguity."""
         found = self.exact.get(text) or (text.startswith("'") and is_formula(text[1:]) and self.exact.get(text[1:]))
@@ -120,4 +143,13 @@ class Matcher:
             return found or []
         folded, valued = self._loose
         number = number_text(text, notation)
-        return folded.get(fold(text)) or (valued.get(Decimal(number), []) if number else [])
+        if found := folded.get(fold(text)):
+            return found
+        if number:
+            return valued.get(Decimal(number), [])
+        return self._dated.get(_moment(text), []) if self._dated else []
+
+
+def _moment(text: str) -> tuple[bool, float] | None:
+    found = readings(text)
+    return (TIME in found, max(found.values())) if len(set(found.values())) == 1 else None

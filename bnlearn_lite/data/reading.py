@@ -1,41 +1,65 @@
 """How data are read: the options, and what follows from them."""
 
 import codecs
+import csv
+import re
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ..errors import OptionError, quoted
+from ..errors import OptionError, listing, quoted
 from ..options.groups import ReadingOptions
 from .labels import Matcher, Notation, spell
+from .sums import Sum
 
 MARKERS = ("?", "NA", "N/A", "NaN", "null")
+
+Recoding = dict[str, dict[str, str]]  # by column, and then by the old text
+
+
+@dataclass(frozen=True)
+class WeightSums(Sum):
+    """Of sampling weights."""
+
+    total: float
+    squares: float
+
+    @property
+    def scale(self) -> float:
+        """What makes them sum to their effective size."""
+        return self.total / self.squares if self.squares else 1.0
 
 
 @dataclass(frozen=True)
 class Reading(ReadingOptions):
+    kept_recode: Recoding | None = None  # the model's own, to which `recode` adds
+    sampling: WeightSums | None = None  # of all the rows, once they are known
+
     def __post_init__(self) -> None:
-        if self.na is not None:
-            object.__setattr__(self, "na", tuple(map(spell, [self.na] if np.isscalar(self.na) else self.na)))
-        if self.weights is not None:
-            if not np.isscalar(self.weights):
-                raise OptionError("--weights takes the name of a column. Add the weights to the frame.")
-            object.__setattr__(self, "weights", spell(self.weights))
-        if self.separator in ("tab", "\\t"):
-            object.__setattr__(self, "separator", "\t")
-        if self.separator is not None and (len(self.separator.encode()) != 1 or self.separator in '"\r\n\0'):
-            raise OptionError(f"--separator must be one plain character or 'tab', not {quoted(self.separator)}.")
-        if self.encoding is not None:
-            try:
-                "a".encode(self.encoding)
-            except LookupError:
-                raise OptionError(f"--encoding {quoted(self.encoding)} is unknown. Try utf-8 or cp1252.") from None
-            object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name.removesuffix("-sig"))
+        for name, plain in _PLAIN_FORMS.items():
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, plain(value))
+        if self.weights and self.sampling_weights:
+            raise OptionError("Give --weights, for frequencies, or --sampling-weights, for a survey's; not both.")
+        if self.quote not in (None, "none") and not _is_mark(self.quote or "", f"{self.separator or ''},;|\t "):
+            raise OptionError(f"--quote must be none or one plain character, not {quoted(self.quote)}.")
 
     @property
     def notation(self) -> Notation:
         return Notation(self.decimal, stated=self.decimal is not None)
+
+    @property
+    def headless(self) -> bool:
+        return bool(self.names or self.no_header)
+
+    @property
+    def weight_column(self) -> str | None:
+        return self.weights or self.sampling_weights or None
 
     @cached_property
     def _markers(self) -> Matcher:
@@ -43,3 +67,102 @@ class Reading(ReadingOptions):
 
     def is_missing(self, text: str) -> bool:
         return not text.strip() or bool(self._markers.find(text, bool(self.exact_labels)))
+
+    @cached_property
+    def recoding(self) -> Recoding:
+        whole = {column: dict(pairs) for column, pairs in (self.kept_recode or {}).items()}
+        for column, pairs in (self.recode or {}).items():
+            found = Matcher(whole).find(column)
+            whole.setdefault(list(whole)[found[0]] if found else column, {}).update(pairs)
+        return whole
+
+    def recoder(self, name: str) -> "Recoder | None":
+        found = Matcher(self.recoding).find(name) if self.recoding else None
+        return Recoder(list(self.recoding.values())[found[0]], bool(self.exact_labels)) if found else None
+
+    def recoded(self, name: str, text: str) -> str:
+        return recoder(text) if (recoder := self.recoder(name)) else text
+
+
+class Recoder:
+    """For one column. An old text is matched as a state would be."""
+
+    def __init__(self, pairs: Mapping[str, str], exact: bool) -> None:
+        self.pairs, self.exact, self.matcher = list(pairs.items()), exact, Matcher(pairs)
+        self.met: set[str] = set()
+
+    def __call__(self, text: str) -> str:
+        if not (found := self.matcher.find(text, self.exact)):
+            return text
+        old, new = self.pairs[found[0]]
+        self.met.add(old)
+        return new
+
+
+def _is_mark(text: str, barred: str) -> bool:
+    return len(text.encode()) == 1 and text not in barred + "\r\n\0"
+
+
+def _column(name: Any) -> str:
+    if not np.isscalar(name):
+        raise OptionError("Weights are given by the name of their column. Add them to the frame.")
+    return spell(name)
+
+
+def _separator(text: str) -> str:
+    text = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+    if not _is_mark(text, '"'):
+        raise OptionError(f"--separator must be one plain character or 'tab', not {quoted(text)}.")
+    return text
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise OptionError(f"--encoding {quoted(name)} is unknown. Try utf-8 or cp1252.") from None
+    return codecs.lookup(name).name.removesuffix("-sig")
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    """A text is read as CSV, so that a name with a comma can go in double quotes."""
+    names = tuple(next(csv.reader([given], skipinitialspace=True)) if isinstance(given, str) else map(spell, given))
+    if not any(names):
+        raise OptionError("--names lists no column.")
+    return names
+
+
+def _recoding(given: Any) -> Recoding:
+    """From a dict of dicts, or from the command's triples."""
+    try:
+        if isinstance(given, Mapping):
+            given = [(column, *pair) for column, pairs in given.items() for pair in pairs.items()]
+        triples = [(spell(column), spell(old), spell(new)) for column, old, new in given]
+    except (AttributeError, TypeError, ValueError):
+        raise OptionError("--recode takes {column: {old: new}}.") from None
+    recoding: Recoding = {}
+    for column, old, new in triples:
+        if (first := recoding.setdefault(column, {}).setdefault(old, new)) != new:
+            raise OptionError(f"--recode reads {quoted(old)} in {quoted(column)} as both {listing([first, new])}.")
+    return recoding
+
+
+def _date_format(text: str) -> str:
+    with suppress(ValueError, re.error):
+        datetime.strptime(datetime(2001, 2, 3, tzinfo=UTC).strftime(text), text)
+        if "%" in text:
+            return text
+    raise OptionError(f"--date-format takes a format as for strptime, such as '%d/%m/%Y', not {quoted(text)}.")
+
+
+_PLAIN_FORMS: dict[str, Any] = {
+    "na": lambda markers: tuple(map(spell, [markers] if np.isscalar(markers) else markers)),
+    "weights": _column,
+    "sampling_weights": _column,
+    "recode": _recoding,
+    "date_format": _date_format,
+    "names": _names,
+    "no_header": lambda given: given or None,
+    "separator": _separator,
+    "encoding": _encoding,
+}

@@ -59,6 +59,12 @@ class Statistics:
                 families[family] = replace(groups, configurations=configurations).collapsed()
         return Statistics(variables, families, self.tally)
 
+    def scaled(self, factor: float) -> "Statistics":
+        """As if every row's weight had been so many times as great."""
+        variables = {name: variable.scaled(factor) for name, variable in self.variables.items()}
+        families = {f: c.scaled(factor) if isinstance(c, Groups) else c * factor for f, c in self.families.items()}
+        return Statistics(variables, families, self.tally)
+
     def __add__(self, other: "Statistics") -> "Statistics":
         variables = merge_variables(self.variables, other.variables)
         ours, theirs, families = self.recoded(variables), other.recoded(variables), dict[Family, Counts]()

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..errors import DataError, counted, listing, log, quoted
-from .labels import fold
+from ..notes import MINOR, SERIOUS
+from .labels import Matcher, fold
+from .reading import Reading
 from .sums import Sum
 from .variables import Variable
 
-MOST_NOTES = 20
 MOST_COLUMNS = 6
+HIDDEN = "Every cell of %s is missing. For a hidden variable, declare its states and fit with --missing em."
 TOTALS = ("total", "totals", "grand total", "sum")
 
 
@@ -20,19 +22,27 @@ class Tally(Sum):
     weight: float = 0.0  # of the rows read; equal to `rows` without --weights
     used: float = 0.0  # of the rows kept
     impossible: int = 0
+    encoded: int = 0  # the rows whose weight is not zero
     missing: Counter[str] = field(default_factory=Counter)  # cells, by column
     markers: Counter[str] = field(default_factory=Counter)  # cells, by marker
     respelt: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # by column, spelling and state
     unknown: Counter[str] = field(default_factory=Counter)  # cells, by column
     examples: dict[str, str] = field(default_factory=dict)  # an unknown value, by column
     absent: dict[str, None] = field(default_factory=dict)
+    recodings: dict[tuple[str, str], None] = field(default_factory=dict)  # each column and old text that was met
     notes: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def blank_columns(self) -> list[str]:
+        return [name for name, cells in self.missing.items() if cells == self.encoded]
 
     def require_rows(self, source: str) -> None:
         if not self.rows:
             raise DataError(f"{source}: there are no rows under the header.")
         if not self.weight:
             raise DataError(f"{source}: every weight is zero, so there are no rows to count.")
+        if not self.used and self.blank_columns:
+            raise DataError(f"{source}: no row is complete. {HIDDEN % listing(self.blank_columns)}")
         if not self.used:
             raise DataError(
                 f"{source}: no row is complete; cells are missing in {listing(self.missing)}. Try --missing state."
@@ -50,42 +60,53 @@ class Tally(Sum):
         if self.absent:
             log.warning("%s has no column %s; summed out.", source, listing(self.absent, most=50))
 
+    def report_unused(self, reading: Reading) -> None:
+        """A pair under --recode that changed nothing is likely to be misspelt."""
+        for column, pairs in (reading.recode or {}).items():
+            met = {old for name, old in self.recodings if Matcher([column]).find(name)}
+            if unused := [old for old in pairs if old not in met]:
+                log.warning("--recode found no %s in a column %s.", listing(unused), quoted(column), extra=SERIOUS)
+
     def report(self, variables: Mapping[str, Variable]) -> None:
         for note in self.notes:
-            log.warning("%s", note)
-        if self.markers:
-            markers = ", ".join(f"{quoted(text)} in {counted(cells, 'cell')}" for text, cells in self.markers.items())
-            log.warning("Read as missing: %s. --na replaces the list of markers.", markers)
-        if self.missing:
-            log.warning("Missing cells: %s.", _by_column(self.missing))
-        if self.used < self.weight:
-            left_out = counted(self.weight - self.used, "incomplete row")
-            log.warning("Left out %s of %s.", left_out, counted(self.weight, "row"))
+            log.warning("%s", note, extra=SERIOUS)
         if self.unknown:
             name, value = next(iter(self.examples.items()))
             log.warning(
-                "Took %s as unobserved, such as %s in %s: %s.",
+                "Took %s as unobserved, such as %s in %s: %s. --recode can say what they mean.",
                 *(counted(self.unknown.total(), "unknown value"), quoted(value), quoted(name)),
                 _by_column(self.unknown),
+                extra=SERIOUS,
             )
+        if self.used < self.weight:
+            left_out = counted(self.weight - self.used, "incomplete row")
+            log.warning("Left out %s of %s.", left_out, counted(self.weight, "row"))
+        if self.missing:
+            log.warning("Missing cells: %s.", _by_column(self.missing))
+        if self.markers:
+            markers = ", ".join(f"{quoted(text)} in {counted(cells, 'cell')}" for text, cells in self.markers.items())
+            log.warning("Read as missing: %s. --na replaces the list of markers.", markers)
+        self._report_spellings(variables)
+
+    def _report_spellings(self, variables: Mapping[str, Variable]) -> None:
+        merges = []
         for name, variable in variables.items():
             for group in variable.origin.groups() if variable.origin else ():
-                if len(variable.states) > 2 and group[0][1] == 1 and fold(group[0][0]) in TOTALS:
-                    log.warning(
-                        "One row has %s in %s. If it sums the others, remove it.", quoted(group[0][0]), quoted(name)
-                    )
+                commonest, rows = group[0]
+                if variable.size > 2 and rows == 1 and fold(commonest) in TOTALS:
+                    note = "One row has %s in %s. If it sums the others, remove it."
+                    log.warning(note, quoted(commonest), quoted(name), extra=SERIOUS)
                 if len(group) > 1:
                     spellings = ", ".join(f"{quoted(text)} ({rows:,.15g})" for text, rows in group)
-                    log.warning(
-                        "In %s, merged %s as %s. --exact-labels keeps them apart.",
-                        *(quoted(name), spellings, quoted(group[0][0])),
-                    )
-        for (name, text, state), cells in self.respelt.most_common(MOST_NOTES):
-            log.warning(
-                "In %s, read %s as %s in %s.", quoted(name), quoted(text), quoted(state), counted(cells, "cell")
-            )
-        if len(self.respelt) > MOST_NOTES:
-            log.warning("Matched %s to states likewise.", counted(len(self.respelt) - MOST_NOTES, "more spelling"))
+                    merges.append(f"{spellings} as {quoted(commonest)} in {quoted(name)}")
+        if merges:
+            log.warning("Merged %s. --exact-labels keeps them apart.", listing(merges, MOST_COLUMNS, str), extra=MINOR)
+        respelt = [
+            f"{quoted(text)} as {quoted(state)} in {counted(cells, 'cell')} of {quoted(name)}"
+            for (name, text, state), cells in self.respelt.most_common()
+        ]
+        if respelt:
+            log.warning("Read %s.", listing(respelt, MOST_COLUMNS, str), extra=MINOR)
 
 
 def _by_column(cells: Counter[str]) -> str:

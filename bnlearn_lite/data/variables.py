@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import limits
 from ..errors import DataError, LimitError, quoted
+from .dates import ORDERS, spell_date
 from .labels import Matcher, meaning, natural_order
 
 MISSING_STATE = "(missing)"
@@ -48,6 +49,7 @@ class Variable:
     """A variable with `states`, perhaps read from numbers by `cuts`; or one without, whose values are numbers.
 
     `kind` names its kind of table. `origin` is None where the states were declared, and so admit no others.
+    `written` says how its numbers are, if not plainly: one of `dates.ORDERS` or `amounts.MARKS`.
     """
 
     name: str
@@ -55,6 +57,8 @@ class Variable:
     cuts: tuple[float, ...] | None = None
     kind: str = "discrete"
     origin: Origin | None = field(default=None, repr=False)
+    written: str | None = field(default=None, repr=False)
+    values: tuple[float, ...] = field(default=(), repr=False)  # a number that names each state too
 
     def __post_init__(self) -> None:
         check_state_count(self.name, len(self.states))
@@ -72,6 +76,27 @@ class Variable:
     def numeric(self) -> bool:
         """Whether its values are numbers, and not states."""
         return not self.states and self.origin is None
+
+    @property
+    def uncut(self) -> bool:
+        """Whether it is a column of numbers whose cuts are yet to be learnt."""
+        return self.numeric and self.kind == "discrete"
+
+    @property
+    def dated(self) -> bool:
+        return self.written in ORDERS
+
+    def spelt(self, number: float) -> str:
+        if self.dated:
+            return spell_date(number, self.written)
+        return np.format_float_positional(number, trim="-") if 1e-6 < abs(number) < 1e16 else f"{number:.17g}"
+
+    def cut(self, cuts: Sequence[float]) -> "Variable":
+        """With states named after its intervals."""
+        ends = list(map(self.spelt, cuts))
+        inner = [f"[{low}, {high})" for low, high in pairwise(ends)]
+        states = (f"<{ends[0]}", *inner, f">={ends[-1]}") if ends else ("any",)
+        return replace(self, states=states, cuts=tuple(map(float, cuts)), kind="discrete")
 
     @property
     def reads_numbers(self) -> bool:
@@ -109,6 +134,12 @@ class Variable:
             return self
         return replace(self, origin=Origin(tuple(state for state in self.states if state != MISSING_STATE)))
 
+    def scaled(self, factor: float) -> "Variable":
+        if self.origin is None:
+            return self
+        spellings = tuple((text, rows * factor) for text, rows in self.origin.spellings)
+        return replace(self, origin=replace(self.origin, spellings=spellings))
+
     def merged(self, other: "Variable") -> "Variable":
         """The variable that reading both sets of rows at once would give."""
         merged = self
@@ -130,14 +161,6 @@ def open_variable(name: str) -> Variable:
     return Variable(name, origin=Origin())
 
 
-def binned_variable(name: str, cuts: Sequence[float]) -> Variable:
-    """A variable read from numbers, with states named after its intervals."""
-    ends = [np.format_float_positional(cut, trim="-") if 1e-6 < abs(cut) < 1e16 else f"{cut:.17g}" for cut in cuts]
-    inner = [f"[{low}, {high})" for low, high in pairwise(ends)]
-    states = (f"<{ends[0]}", *inner, f">={ends[-1]}") if ends else ("any",)
-    return Variable(name, states, tuple(map(float, cuts)))
-
-
 def merge_variables(first: Mapping[str, Variable], second: Mapping[str, Variable]) -> dict[str, Variable]:
     return {name: variable.merged(second[name]) for name, variable in first.items()}
 
@@ -146,5 +169,5 @@ def check_state_count(name: str, count: int) -> None:
     if count > limits.STATES:
         raise LimitError(
             f"{quoted(name)} has over {limits.STATES:,} states, the limit. The column looks like an identifier or a "
-            'measurement: leave it out, or declare it with "cuts" or as Gaussian.'
+            'measurement: leave it out, give it "cuts" (--cuts), or make it Gaussian ({"type": "gaussian"}).'
         )

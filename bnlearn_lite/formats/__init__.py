@@ -4,7 +4,7 @@ import importlib
 from pathlib import Path
 from types import ModuleType
 
-from ..errors import FileError, concerning
+from ..errors import FileError, NetworkError, concerning, quoted
 from ..files import PathLike, check_writable, locate, read_bounded, replacing
 from ..model.space import Model
 from .size import check_bytes
@@ -18,19 +18,24 @@ MODULES = {
     ".xmlbif": "xmlbif",
     ".bifxml": "xmlbif",
     ".xml": "xmlbif",
+    ".xml03": "xmlbif",
     ".net": "hugin",
     ".xdsl": "xdsl",
     ".dne": "netica",
+    ".dnet": "netica",
 }
-READ_ONLY = (".dne",)
+READ_ONLY = (".dne", ".dnet")
 
 
 def read_model(path: PathLike) -> Model:
     file = locate(path, "networks")
+    ending = (file.with_suffix("") if file.suffix.lower() == ".gz" else file).suffix.lower()
     with concerning(path):
-        return _module(file.suffix.lower() if file.suffix.lower() in MODULES else ".json").read(
-            read_bounded(file, path)
-        )
+        content = read_bounded(file, path)
+        if ending not in MODULES and content[:1024].lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n")[:1] != b"{":
+            endings = ", ".join(filter(None, MODULES))
+            raise NetworkError(f"a network's file ends in {endings}, or one of these and .gz; not {quoted(ending)}.")
+        return _module(ending if ending in MODULES else ".json").read(content)
 
 
 def check_destination(path: PathLike) -> None:

@@ -21,12 +21,13 @@ _ENTRY = rf"({_LIST}|table|default)\s*+([-+.0-9][-+.0-9eE,\s]*+);\s*+"
 _SYNTAX = Syntax(
     "BIF",
     r"""
-    start: (network | variable | probability | PROPERTY | ";")*
+    start: (network | variable | probability | PROPERTY | PROSE | ";")*
     network: "network" [NAME] "{" PROPERTY* "}"
     variable: "variable" NAME "{" (PROPERTY | type | ";")* "}"
     type: "type" KIND ["[" SIZE "]"] [STATES]
     probability: "probability" LIST "{" (PROPERTY | ENTRIES | ";")* "}"
     NAME: /"[^"]*+"|[^\s{}";][^{}";\n]*+/
+    PROSE: /(?!(?:network|variable|probability|property)\b)[^\s{};\x1a][^{};\n]*+/
     KIND: /\w+/
     SIZE: /[0-9]{1,9}/
     STATES: /\{(?:"[^"]*+"|[^"{}]++)*+\}/
@@ -51,6 +52,8 @@ def read(content: bytes) -> Network:
         describe_network(draft, _properties(properties))
     for variable in subtrees(tree, "variable"):
         _variable(draft, variable)
+    if prose := [part for part in tree.children if isinstance(part, Token) and part.type == "PROSE"]:
+        draft.note("Passed over the text between blocks, such as {}.", f"line {prose[0].line}: {prose[0].strip()}")
     spellings = {name.lower(): name for name in draft.nodes}
     for probability in subtrees(tree, "probability"):
         _probability(draft, spellings, *probability.children)
@@ -142,10 +145,11 @@ def _entries(runs: list[Token]) -> Iterator[tuple[str, list[float], int]]:
 def _table(draft: Draft, node: Node, shape: tuple[int, int], runs: list[Token]) -> np.ndarray:
     """A row of its own counts before `table`, and `table` before `default`, in whatever order they stand."""
     parents = [draft.nodes[parent].variable for parent in node.parents or ()]
-    codes = [{state: code for code, state in enumerate(parent.states)} for parent in parents]
+    codes = draft.state_codes(node)
     given: dict[Any, list[float]] = {}  # by row number, "table" or "default"
     for head, cells, line in _entries(runs):
-        key = _row_number(head, line, node, codes) if head[0] == "(" else head
+        states = _names(head, lambda names: len(names) == len(codes)) if head[0] == "(" else None
+        key = head if states is None else node.row_number(states, codes, line)
         if key in given:
             refuse(line, f"the table of {quoted(node.name)} has a second entry {quoted(head)}. Keep one.")
         given[key] = cells
@@ -169,18 +173,6 @@ def _table(draft: Draft, node: Node, shape: tuple[int, int], runs: list[Token]) 
     if given:
         values[list(given)] = list(given.values())
     return values
-
-
-def _row_number(head: str, line: int, node: Node, codes: list[dict[str, int]]) -> int:
-    states = _names(head, lambda names: len(names) == len(codes))
-    if len(states) != len(codes):
-        refuse(line, f"{quoted(node.name)} has {counted(len(codes), 'parent')}, but this row is for {quoted(head)}.")
-    row = 0
-    for parent, state, code in zip(node.parents or (), states, codes, strict=True):
-        if state not in code:
-            refuse(line, f"{quoted(state)} is no state of {quoted(parent)}, which has {listing(code)}.")
-        row = row * len(code) + code[state]
-    return row
 
 
 def write(model: Model) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import graphlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -13,10 +13,11 @@ import msgspec
 import numpy as np
 
 from .. import limits
+from ..data.amounts import parse_number
 from ..data.variables import Variable
-from ..errors import LimitError, NetworkError, concerning, listing, log, quoted
+from ..errors import LimitError, NetworkError, concerning, counted, listing, log, quoted
 from ..model.checks import repeated
-from ..model.declarations import declare_table, declare_variable
+from ..model.declarations import declaration, declare_table, declare_variable
 from ..model.kinds import base, kind_of
 from ..model.network import Network
 from .strict_json import parse
@@ -31,7 +32,8 @@ class Kept(msgspec.Struct, omit_defaults=True):
     name: str | None = None
     names: dict[str, str] = {}
     states: dict[str, dict[str, str]] = {}
-    cuts: dict[str, list[float]] = {}
+    cuts: dict[str, list[float | str]] = {}
+    more: dict[str, dict[str, Any]] = {}  # a variable's other keys
     order: list[str] = []
     unfitted: list[str] = []
     metadata: Any = None
@@ -76,6 +78,7 @@ class Node:
     position: list[float] | None = None
     parents: tuple[str, ...] | None = None
     values: np.ndarray | None = None
+    falling: bool = False  # its states are intervals, which the file lists from the highest down
 
     @property
     def name(self) -> str:
@@ -85,8 +88,32 @@ class Node:
         """Let a variable whose states are these intervals be read from numbers."""
         if len(edges) != self.variable.size + 1:
             refuse(self.line, f"{quoted(self.name)} has {self.variable.size} states, but {len(edges)} interval ends.")
-        if len(edges) > 2 and all(low < high for low, high in pairwise(edges)):
-            self.variable = replace(self.variable, cuts=tuple(edges[1:-1]))
+        self.falling = edges[0] > edges[-1]
+        ends = pairwise(edges[::-1] if self.falling else edges)
+        # An interval of no width holds just its point, so the next starts a hair above it.
+        cuts = [math.nextafter(high, math.inf) if low == high else high for low, high in ends][:-1]
+        if all(map(math.isfinite, cuts)) and all(low < high for low, high in pairwise(cuts)):
+            self.variable = replace(self.variable, cuts=tuple(cuts) or None)
+        else:
+            log.warning("The intervals of %s neither rise nor fall, so it takes states alone.", quoted(self.name))
+        self.falling &= self.variable.cuts is not None
+
+    def number(self, values: Sequence[float]) -> None:
+        """Let each of its states be named by a number too, where its label is not that number."""
+        usable = len(set(values)) == len(values) == self.variable.size and all(map(math.isfinite, values))
+        if usable and list(map(parse_number, self.variable.states)) != list(values):
+            self.variable = replace(self.variable, values=tuple(values))
+
+    def row_number(self, states: Sequence[str], codes: Sequence[Mapping[str, int]], line: int | None) -> int:
+        if len(states) != len(codes):
+            parents = counted(len(codes), "parent")
+            refuse(line, f"{quoted(self.name)} has {parents}, but this row is for ({listing(states)}).")
+        row = 0
+        for parent, state, code in zip(self.parents or (), states, codes, strict=True):
+            if state not in code:
+                refuse(line, f"{quoted(state)} is no state of {quoted(parent)}, which has {listing(code)}.")
+            row = row * len(code) + code[state]
+        return row
 
     def one_hot(self, states: Sequence[int]) -> np.ndarray:
         return np.equal.outer(states, np.arange(self.variable.size)).astype(float)
@@ -140,6 +167,11 @@ class Draft:
         node.parents, node.line = tuple(parent.name for parent in variables), line
         return kind_of(node.variable).shape(base.Node(node.variable, variables))
 
+    def state_codes(self, node: Node) -> list[dict[str, int]]:
+        """Of each of its parents, for `row_number`."""
+        parents = (self.nodes[parent].variable for parent in node.parents or ())
+        return [{state: code for code, state in enumerate(parent.states)} for parent in parents]
+
     def reserve(self, node: Node, shape: tuple[int, int]) -> None:
         """Call before working out a table that the file gives in short."""
         self._cells += math.prod(shape)
@@ -179,7 +211,7 @@ class Draft:
                 self.note("The file has no table for {}. Fit the network to data before asking it anything.", key)
             elif key not in unfitted or (node.values != kind_of(node.variable).placeholder(node.values.shape)).any():
                 with at(node.line), np.errstate(over="ignore"):
-                    declared = {"parents": parents[key], "table": node.values}
+                    declared = {"parents": parents[key], "table": self._rising(node, node.values)}
                     tables[names[key]] = declare_table(names[key], declared, parents[key], variables)
         edges = [(parent, names[key]) for key in self.nodes for parent in parents[key]]
         name = kept.name if kept.name is not None else None if self.name in ("", UNNAMED) else self.name
@@ -190,12 +222,21 @@ class Draft:
         return network
 
     def _variable(self, node: Node, name: str) -> Variable:
-        if node.variable.numeric:
-            return declare_variable(name, node.variable)
-        spelt = self._kept.states.get(node.name, {})
-        states = [spelt.get(state, state) for state in node.variable.states]
-        cuts = self._kept.cuts.get(node.name, node.variable.cuts)
-        return declare_variable(name, states if cuts is None else {"cuts": cuts, "states": states})
+        keys, kept = declaration(node.variable) | self._kept.more.get(node.name, {}), self._kept
+        if node.name in kept.cuts:
+            keys["cuts"] = kept.cuts[node.name]
+        if "states" in keys:
+            states = [kept.states.get(node.name, {}).get(state, state) for state in keys["states"]]
+            keys["states"] = states[::-1] if node.falling else states
+        return declare_variable(name, keys["states"] if list(keys) == ["states"] else keys)
+
+    def _rising(self, node: Node, table: np.ndarray) -> np.ndarray:
+        """Cuts rise, so the states of falling intervals are turned round."""
+        members = [*(self.nodes[name] for name in node.parents or () if self.nodes[name].variable.states), node]
+        for at in (at for at, member in enumerate(members) if member.falling):
+            before = math.prod(member.variable.size for member in members[:at])
+            table = table.reshape(before, members[at].variable.size, -1)[:, ::-1].reshape(table.shape)
+        return table
 
     def _line_of_cycle(self) -> int | None:
         try:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,12 +15,15 @@ import numpy as np
 
 from .. import limits
 from ..errors import LimitError, NetworkError, listing, log, quoted
+from ..model.declarations import declaration
 from ..model.kinds import DiscreteTable, kind_of, other_kinds
 from ..model.kinds.base import Table
 from ..model.network import Network
 from ..model.space import Model
 from .draft import UNNAMED, Kept
 from .strict_json import dumped
+
+_WORDS = {"<": "lt", "<=": "le", "≤": "le", ">": "gt", ">=": "ge", "≥": "ge", "-": "minus", ".": "point"}
 
 
 @dataclass(frozen=True)
@@ -73,8 +77,11 @@ class Export:
             kept.names[key] = name
         if states != variable.states:
             kept.states[key] = {new: old for new, old in zip(states, variable.states, strict=True) if new != old}
+        declared = declaration(variable)
         if variable.cuts is not None:
-            kept.cuts[key] = list(variable.cuts)
+            kept.cuts[key] = declared["cuts"]
+        if more := {part: value for part, value in declared.items() if part in ("values", "written")}:
+            kept.more[key] = more
         if name in network.tables:
             values = network.tables[name].values
         else:
@@ -135,6 +142,7 @@ class Export:
 def note_learning_lost(network: Network, target: str) -> None:
     lost = {
         "the counts and priors": any(table.cases is not None for table in network.tables.values()),
+        "the tables tuned for complete rows": network.tuned is not None,
         "how the network was fitted": network.fitted is not None,
         "which states came from the data": any(v.origin and v.states for v in network.variables.values()),
     }
@@ -158,16 +166,28 @@ def _identifiers(names: Sequence[str], pattern: str) -> tuple[str, ...]:
     """Legal names as they are, and for each of the others a distinct one that resembles it."""
     legal = {name: name for name in names if name.isprintable() and re.fullmatch(pattern, name)}
     taken = {name.lower() for name in legal}
+    alike = Counter(_plain_letters(name).lower() for name in names)
     for place, name in enumerate(names, 1):
         if name not in legal:
-            plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-            made = re.sub(r"[^A-Za-z0-9]+", "_", plain).strip("_")
+            made = _plain_letters(name, spell_out=alike[_plain_letters(name).lower()] > 1)
             made = made if made[:1].isalpha() and re.fullmatch(pattern, made) else f"x{made}"
             while made.lower() in taken:
                 made += f"_{place}"
             legal[name] = made
             taken.add(made.lower())
     return tuple(legal[name] for name in names)
+
+
+def _plain_letters(name: str, spell_out: bool = False) -> str:
+    """Comparisons and signs become words. Where names would still be alike, so does every other mark."""
+
+    def word(mark: re.Match[str]) -> str:
+        return f" {_WORDS.get(mark[0]) or unicodedata.name(mark[0], '').lower().removesuffix(' sign')} "
+
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    plain = re.sub(r"[<>]=?|[≤≥]|(?<![\w.])-(?=\.?\d)", word, plain)
+    plain = re.sub(r"[^A-Za-z0-9_\s]", word, plain) if spell_out else plain
+    return re.sub(r"[^A-Za-z0-9]+", "_", plain).strip("_")
 
 
 def _encoded(kept: Kept) -> str:

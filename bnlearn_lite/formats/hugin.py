@@ -82,6 +82,8 @@ def _node(draft: Draft, block: _Block) -> None:
     node = draft.add(name, None if kind == "continuous node" else _states(given, subtype, values), block.line)
     if subtype == "interval" and values:
         node.measure(values)
+    elif values:
+        node.number(values)
     node.title = given["label"].text() if "label" in given else None
     node.position = position(given["position"].text()) if "position" in given else None
 

@@ -78,7 +78,9 @@ class _Builder:
 
 def parse(content: bytes, root: str, label: str) -> Element:
     # The declaration has done its work, and would not be allowed after a blank line.
-    text = re.sub(r"\A\s*<\?xml\s[^>]*>", lambda match: "\n" * match[0].count("\n"), _text(content))
+    text = re.sub(
+        r"\A\s*<\?xml\s[^>]*>", lambda match: "\n" * match[0].count("\n"), _text(content), flags=re.IGNORECASE
+    )
     builder = _Builder()
     try:
         builder.parser.feed(text.encode(errors="replace"))

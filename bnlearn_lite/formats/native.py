@@ -14,7 +14,7 @@ from ..files import decode
 from ..model.checks import check_keys
 from ..model.declarations import declaration, declare_variable
 from ..model.kinds.base import Node, Table
-from ..model.network import Network
+from ..model.network import Network, Tuned
 from ..model.space import Hypothesis, HypothesisSpace, Model, networks_of
 from .schema import FORMAT, HypothesisEntry, NetworkFile, SpaceFile
 from .size import check_bytes
@@ -28,6 +28,10 @@ def read(content: bytes) -> Model:
     document = parse(text)
     if _has_fractional_state(document):
         _respell_states(document, parse(text, parse_float=str))
+    return _model(document)
+
+
+def _model(document: Any) -> Model:
     return _space(document) if isinstance(document, dict) and "hypotheses" in document else _network(document)
 
 
@@ -58,7 +62,7 @@ def _shaped(document: Any, shape: type[Shape], subject: str, own: tuple[str, ...
         raise NetworkError(f'{subject} must be a JSON object, such as {{"edges": [["A", "B"]]}}.')
     version = document.get("format")
     if isinstance(version, int | float) and version > FORMAT:
-        raise NetworkError(f"this is format {version}, and this release reads format {FORMAT}. Upgrade bnlearn_lite.")
+        raise NetworkError(f"this is format {version}, and this release reads up to {FORMAT}. Upgrade bnlearn_lite.")
     check_keys(document, shape.__struct_encode_fields__, subject)
     emptied = {key: type(document[key])() for key in own if isinstance(document.get(key), dict | list)}
     try:
@@ -79,7 +83,9 @@ def _network(document: Any) -> Network:
             # States that were edited by hand no longer follow from the spellings.
             intact = variable.with_origin(variable.origin or Origin()).states == variable.states
             variables[name] = variable if intact else variable.afresh()
-    return Network(document.get("edges", ()), variables, document.get("cpts"), file.name, file.metadata, file.fitted)
+    tuned = Tuned(_model(file.tuned.model), file.tuned.findings) if file.tuned else None
+    edges, cpts = document.get("edges", ()), document.get("cpts")
+    return Network(edges, variables, cpts, file.name, file.metadata, file.fitted, tuned)
 
 
 def _space(document: dict[str, Any]) -> HypothesisSpace:
@@ -94,8 +100,20 @@ def _space(document: dict[str, Any]) -> HypothesisSpace:
 
 def write(model: Model) -> Iterator[str]:
     check_bytes(_likely_bytes(model) / 1.05, model)
-    yield from _lay_out({"format": FORMAT} | _document(model), 0)
+    yield from _lay_out({"format": _least_format(model)} | _document(model), 0)
     yield "\n"
+
+
+def _least_format(model: Model) -> int:
+    """So that an earlier release opens every file that it can understand."""
+    networks = networks_of(model)
+    records = [record for record in (model.fitted, *(network.fitted for network in networks)) if record]
+    newer = (
+        any(record.recode or record.date_format or record.sampling_weights for record in records)
+        or any(variable.written or variable.values for variable in model.variables.values())
+        or any(network.tuned for network in networks)
+    )
+    return 2 if newer else 1
 
 
 def _likely_bytes(model: Model) -> float:
@@ -128,6 +146,8 @@ def _document(model: Model) -> dict[str, Any]:
             for name, variable in model.variables.items()
             if variable.origin and variable.states
         } or None
+        if model.tuned:
+            document["tuned"] = {"findings": model.tuned.findings, "model": _document(model.tuned.model)}
     else:
         document["hypotheses"] = [
             {

@@ -145,6 +145,8 @@ def _node(draft: Draft, name: str, given: Fields, line: int) -> Node:
     node = draft.add(name, [next(filter(None, labels), f"state{code}") for code, *labels in choices], line)
     if continuous and levels:
         node.measure(levels)
+    elif levels:
+        node.number(levels)
     node.title = _text(given, "title")
     if "evidence" in given or "likelihood" in given:
         draft.note("The file's findings on {} are not read. Give them as evidence in a query.", name)

@@ -6,9 +6,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from ..data.amounts import MARKS
+from ..data.dates import ORDERS
 from ..model.record import Fitted, Scoring
 
-FORMAT = 1
+FORMAT = 2
 
 Grid = list[list[float]]
 States = list[str | int | float | bool]
@@ -19,11 +21,13 @@ class Part(Struct, forbid_unknown_fields=True):
 
 
 class NumericVariable(Part):
-    """Either {"type": "gaussian"}, or cuts with one state more than there are cuts."""
+    """{"type": "gaussian"}, or cuts with one state more than there are cuts, or states with their values."""
 
     type: Literal["gaussian"] | None = None
-    cuts: list[float] | None = None
+    cuts: list[float | str] | None = None
     states: States | None = None
+    values: list[float] | None = None
+    written: Annotated[str, Meta(examples=[*ORDERS, *MARKS])] | None = None
 
 
 class Cpt(Part):
@@ -59,6 +63,14 @@ class NetworkFile(ModelFile):
     edges: list[tuple[str, str]] = []
     cpts: dict[str, Cpt] = {}
     from_data: dict[str, StatesFromData] = {}
+    tuned: "TunedEntry | None" = None
+
+
+class TunedEntry(Part):
+    """A network or a space over the same variables, which predicts the target from at least so many findings."""
+
+    findings: Annotated[int, Meta(ge=1)]
+    model: dict[str, Any]
 
 
 class HypothesisEntry(Part):

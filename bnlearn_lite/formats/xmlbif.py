@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from html import escape
 
+import numpy as np
+
 from ..errors import quoted
 from ..model.network import Network
 from ..model.space import Model
 from . import markup
 from .bif import Property, describe_network, describe_node, properties_of
-from .draft import PROPERTY, Draft, numbers, unsupported
+from .draft import PROPERTY, Draft, Node, numbers, refuse, unsupported
 from .export import Dialect, Export
 
 _TEXT = r"\S+( \S+)*"  # readers trim and condense white space
@@ -30,7 +32,7 @@ def read(content: bytes) -> Network:
         node = draft.add(name, [state.text for state in variable.all("outcome", "value")], variable.line)
         describe_node(draft, node, _properties(variable) + [("observed", obs.line) for obs in variable.all("obs")])
     for definition in network.all("definition", "probability"):
-        definition.allow("for", "given", "table", "property")
+        definition.allow("for", "given", "table", "default", "entry", "property")
         node = draft.find(definition.one("for").text, definition.line)
         shape = draft.connect(node, [given.text for given in definition.all("given")], definition.line)
         table = definition.optional("table")
@@ -39,7 +41,28 @@ def read(content: bytes) -> Network:
             old = definition.tag == "probability" and root.attributes.get("version", "") < "0.3"
             node.line = table.line
             node.values = draft.grid(node, numbers(table.text, table.line), shape, by_state=old)
+        if definition.all("default", "entry"):
+            node.values = _by_rows(draft, node, definition, shape)
     return draft.network()
+
+
+def _by_rows(draft: Draft, node: Node, definition: markup.Element, shape: tuple[int, int]) -> np.ndarray:
+    """As in BIF, an <ENTRY> counts before the <TABLE>, and that before the <DEFAULT>."""
+
+    def row(element: markup.Element) -> np.ndarray:
+        table = element.one("table") if element.children else element
+        return draft.grid(node, numbers(table.text, table.line), (1, shape[1]))[0]
+
+    draft.reserve(node, shape)
+    values = np.full(shape, np.nan) if node.values is None else node.values
+    if node.values is None and definition.all("default"):
+        values[:] = row(definition.one("default"))
+    codes = draft.state_codes(node)
+    for entry in definition.all("entry"):
+        values[node.row_number([state.text for state in entry.all("value")], codes, entry.line)] = row(entry)
+    if np.isnan(values).any():
+        refuse(definition.line, f"the table of {quoted(node.name)} lacks an entry, and has no default.")
+    return values
 
 
 def _properties(element: markup.Element) -> list[Property]:

@@ -11,6 +11,7 @@ from ..data.rows import Rows
 from ..errors import LimitError, QueryError, listing
 from ..model.kinds import DiscreteTable
 from ..model.network import Network
+from ..parallel import stop_if_unwanted
 from .logspace import Leaves, Likelihood, add_expected_counts, best_states, forward, log_sum
 from .plan import Plan, Purpose, Question, Scope, Structure
 from .tables import FlatTables
@@ -130,6 +131,7 @@ class Engine:
         """While a plan is costly, part the rows by whether they hold its costliest variable, and plan for each part."""
         waiting = [(plan, np.arange(len(rows)), rows)]
         while waiting:
+            stop_if_unwanted()
             plan, chosen, rows = waiting.pop()
             if plan.pivot is not None:
                 name, saving = plan.pivot
@@ -165,6 +167,7 @@ class Engine:
             constants = forward(plan, Leaves(self.tables, rows), fixed)
         logs = np.empty((plan.factors[-1].cells, len(rows)))
         for start in range(0, len(rows), step):
+            stop_if_unwanted()
             block = slice(start, start + step)
             part = rows if len(rows) <= step else rows.take(block)
             leaves = Leaves(self.tables, part, [given.take(block) for given in supplied])

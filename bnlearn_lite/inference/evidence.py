@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..data.cells import MISSING, CellReader, parse_number
+from ..data.amounts import parse_number
+from ..data.cells import MISSING, CellReader
 from ..data.labels import spell
 from ..data.reading import Reading
 from ..data.rows import Rows
@@ -48,7 +49,7 @@ def read_evidence(model: Model, given: Mapping[Any, Any]) -> Evidence:
             with np.errstate(divide="ignore"):
                 soft.append(Likelihood((name,), np.log(weights)[:, None]))
             continue
-        cell = spell(value)
+        cell = reading.recoded(name, spell(value))
         if name in numbers:
             (code,), numbers[name][:] = reader.numbers([cell])
         else:
@@ -72,7 +73,7 @@ def _unmatched(reader: CellReader, cell: str) -> QueryError:
 
 
 def _likelihoods(reader: CellReader, value: Any) -> tuple[np.ndarray, str]:
-    variable, cells = reader.variable, list(map(spell, value))
+    variable, cells = reader.variable, [reader.reading.recoded(reader.variable.name, spell(one)) for one in value]
     if variable.numeric:
         raise QueryError(f"Evidence on {quoted(variable.name)} must be one number, since it has no states.")
     states, weights = [_code(reader, cell) for cell in cells], np.zeros(variable.size)

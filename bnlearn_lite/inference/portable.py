@@ -4,6 +4,7 @@ from typing import Any
 
 from ..errors import listing
 from ..model.kinds import DiscreteTable, other_kinds
+from ..model.network import Network
 from ..model.space import Model, networks_of
 from .plan import Factor, Lookup, Product
 from .prepared import prepare
@@ -20,6 +21,8 @@ def why_static(model: Model) -> str | None:
     if others := other_kinds(model.variables.values(), DiscreteTable):
         return f"{others}. The command query takes evidence on such variables"
     members, advice = prepare(model).members, "The command query works on just the part that a question needs"
+    if isinstance(model, Network) and model.tuned:
+        members = members + prepare(model.tuned.model).members
     if (numbers := sum(t.values.size for member in members for t in member.network.tables.values())) > MOST_NUMBERS:
         return f"the model is too large: its tables hold {numbers:,} numbers, over {MOST_NUMBERS:,}. {advice}"
     if sum(member.engine.plan_for_any_row().row_cost for member in members) > MOST_CELLS:
@@ -28,11 +31,16 @@ def why_static(model: Model) -> str | None:
 
 
 def portable_plans(model: Model) -> list[dict[str, Any]]:
-    """For each network with a say: its number among the hypotheses, the log of its weight, and its plan's factors."""
+    """For each network with a say: its number among the hypotheses, the log of its weight, and its plan's factors.
+
+    Those of tuned tables also have the fewest findings for which they answer.
+    """
     number, plans = {name: at for at, name in enumerate(model.variables)}, []
     for member in prepare(model).members:
         factors = [_factor(factor, member.engine.tables, number) for factor in member.engine.plan_for_any_row().factors]
         plans.append({"member": member.number, "weight": member.log_weight, "factors": factors})
+    if isinstance(model, Network) and model.tuned:
+        plans += [plan | {"findings": model.tuned.findings} for plan in portable_plans(model.tuned.model)]
     return plans
 
 

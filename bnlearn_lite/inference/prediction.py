@@ -12,11 +12,12 @@ from ..data.cells import named_state
 from ..data.encoding import Encoder
 from ..data.labels import spell
 from ..data.reading import Reading
+from ..data.rows import Rows
 from ..data.tally import Tally
 from ..data.variables import Variable
 from ..errors import DataError, OptionError, counted, listing, log, quoted
 from ..model.space import TIE
-from .prepared import Prepared, most_probable
+from .prepared import Prepared, most_probable, note_if_only_tuned
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Predictor:
 
     @cached_property
     def _encoder(self) -> Encoder:
-        reading = replace(self.reading, weights=None, missing=None)
+        reading = replace(self.reading, weights=None, sampling_weights=None, missing=None)
         return Encoder(tuple(self.prepared.model.variables.values()), reading, evidence=True)
 
     def request(self, keep: Sequence[str] = ()) -> Request:
@@ -79,9 +80,13 @@ class Predictor:
             return ["prediction", "sd"]
         return [f"P({state})" for state in self.target.states] + (["expected_cost"] if self.costs else [])
 
-    def __call__(self, batch: Batch) -> Predictions:
+    def rows(self, batch: Batch) -> Rows:
+        """With the target unobserved, whatever its column holds."""
         columns = {name: column for name, column in batch.columns.items() if name != self.target.name}
-        rows = self._encoder(replace(batch, columns=columns))
+        return self._encoder(replace(batch, columns=columns))
+
+    def __call__(self, batch: Batch) -> Predictions:
+        rows = self.rows(batch)
         values, evidence = self.prepared.posterior(rows, (self.target.name,))
         del rows.tally.absent[self.target.name]
         rows.tally.impossible = int(np.count_nonzero(evidence == -np.inf))
@@ -96,10 +101,14 @@ class Predictor:
         )
         return Predictions(choices, np.vstack([values, least]), rows.tally)
 
-
-def report_predictions(tally: Tally, source: str) -> None:
-    tally.report({})
-    tally.report_summed_out(source)
-    if tally.impossible:
-        rows = counted(tally.impossible, "impossible row")
-        log.warning("Left %s empty: the model gives such evidence probability zero.", rows)
+    def report(self, tally: Tally, source: str) -> None:
+        tally.report({})
+        tally.report_unused(self.reading)
+        tally.report_summed_out(source)
+        if tally.impossible:
+            rows = counted(tally.impossible, "impossible row")
+            log.warning("Left %s empty: the model gives such evidence probability zero.", rows)
+        # Where blanks have a state of their own, tuning has seen them.
+        variables = self.prepared.model.variables
+        if tally.absent or tally.unknown or not all(variables[name].has_missing_state for name in tally.missing):
+            note_if_only_tuned(self.prepared.model)

@@ -7,8 +7,10 @@ import numpy as np
 
 from ..data.groups import members
 from ..data.rows import Rows
+from ..errors import log
 from ..model.network import Network
-from ..model.space import TIE, Model, normalised
+from ..model.space import TIE, Model, is_only_tuned, normalised
+from ..notes import SERIOUS
 from .engine import Engine, Posterior
 from .evidence import Evidence
 from .logspace import Likelihood
@@ -65,8 +67,42 @@ class Prepared(NamedTuple):
             return member.log_weight + evidence
         return np.where(evidence > -np.inf, member.log_weight, -np.inf)
 
+    def _parts(self, rows: Rows, targets: Scope) -> list[tuple["Prepared", np.ndarray]]:
+        """Where a classifier's tuned tables answer for some of the rows: them and us, each with its rows."""
+        model = self.model
+        if not (isinstance(model, Network) and model.tuned and model.fitted and targets == (model.fitted.target,)):
+            return []
+        enough = len(rows.codes) - np.count_nonzero(rows.codes[rows.gapped] < 0, axis=0) >= model.tuned.findings
+        sides = (prepare(model.tuned.model), np.flatnonzero(enough)), (self, np.flatnonzero(~enough))
+        return [(part, chosen) for part, chosen in sides if len(chosen)]
+
+    def answering(self, evidence: Evidence, targets: Scope) -> "Prepared":
+        """What gives the posterior in this case, and so must answer any further question about that."""
+        return parts[0][0] if (parts := self._parts(evidence.row, targets)) else self
+
     def posterior(self, rows: Rows, targets: Scope, soft: Soft = ()) -> Posterior:
-        """For each row, P(targets | its observed cells). Members are taken in one by one, so memory stays flat."""
+        """For each row, P(targets | its observed cells)."""
+        if len(parts := self._parts(rows, targets)) < 2:
+            return (parts[0][0] if parts else self)._mixed(rows, targets, soft)
+        whole = Posterior(np.empty((self.model.variables[targets[0]].size, len(rows))), np.empty(len(rows)))
+        for part, chosen in parts:
+            answer = part._mixed(rows.take(chosen), targets, [given.take(chosen) for given in soft])
+            whole.values[:, chosen], whole.log_evidence[chosen] = answer
+        return whole
+
+    def log_posterior(self, rows: Rows, target: str) -> np.ndarray:
+        """A line for each state. It is slower, and right where the posterior itself would underflow."""
+        logs = np.empty((self.model.variables[target].size, len(rows)))
+        for part, chosen in self._parts(rows, (target,)) or [(self, np.arange(len(rows)))]:
+            for state in range(len(logs)):
+                supposed = rows.take(chosen)
+                supposed[target][:] = state
+                logs[state, chosen] = part.log_evidence(supposed)
+        with np.errstate(invalid="ignore"):
+            return normalised(logs)
+
+    def _mixed(self, rows: Rows, targets: Scope, soft: Soft) -> Posterior:
+        """Members are taken in one by one, so memory stays flat."""
         if len(self.members) == 1:
             return self.members[0].run(rows, targets, "posterior", soft)
         purpose: Purpose = "evidence" if self.rule == "bayes" else "posterior"
@@ -117,6 +153,16 @@ class Prepared(NamedTuple):
         """So many simulated rows, each dealt to a member that is drawn by its weight."""
         weights = np.exp([member.log_weight for member in self.members])
         return zip(self.members, members(rng.choice(len(weights), count, p=weights / weights.sum())), strict=False)
+
+
+def note_if_only_tuned(model: Model) -> None:
+    """For a question with findings left out."""
+    if is_only_tuned(model):
+        note = (
+            "This model's tables were tuned for complete rows, so with findings left out its answers can be far from "
+            "the shares in the data. Train it anew for answers that hold with any findings."
+        )
+        log.warning(note, extra=SERIOUS)
 
 
 def most_probable(probabilities: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..data.rows import Rows
 from ..data.variables import Variable
+from ..parallel import stop_if_unwanted
 from . import kernel
 from .kernel import BY_CONSTANT, FINDING, LOOKUP, PRODUCT, SPREAD, TABULATED
 from .logspace import Leaves, forward
@@ -20,6 +21,7 @@ from .tables import FlatTables
 
 RESCALE_BELOW = 1e-150
 TABULATED_CELLS = 1 << 14
+CALL_CELLS = 1 << 29  # cells × rows in one call of the kernel, during which Ctrl-C goes unheard
 
 
 def _tabulable(plan: Plan, sizes: Mapping[str, int]) -> dict[int, Scope]:
@@ -114,6 +116,7 @@ class Compiled:
 
     def __init__(self, plan: Plan, program: Program, tables: FlatTables) -> None:
         self.program, self.entries, self.cells = program, tables.values, plan.factors[-1].cells
+        self.most_rows = kernel.LANES * max(1, CALL_CELLS // kernel.LANES // plan.row_cost)
         self.wants_evidence = plan.question.purpose != "posterior"
         parts, floors = [np.zeros(1)], {}
         for at, names in self.program.tabulated.items():
@@ -136,6 +139,14 @@ class Compiled:
 
     def run(self, rows: Rows, counts: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities and log evidence, which is NaN for a row to be done in logs. Adds to any counts."""
+        if len(rows) <= self.most_rows:
+            return self._run(rows, counts)
+        parts = (rows.take(slice(at, at + self.most_rows)) for at in range(0, len(rows), self.most_rows))
+        probabilities, evidence = zip(*(self._run(part, counts) for part in parts), strict=True)
+        return np.hstack(probabilities), np.hstack(evidence)
+
+    def _run(self, rows: Rows, counts: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        stop_if_unwanted()
         probabilities, evidence, nothing = np.empty((self.cells, len(rows))), np.empty(len(rows)), np.empty(0)
         kernel.run(
             (self.program.steps, self.program.indices, self.rescales, self.entries, self.constants),

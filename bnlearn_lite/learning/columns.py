@@ -2,119 +2,57 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import limits
 from ..data.batch import Batch, Request
-from ..data.cells import TWO_WAYS, parse_number
-from ..data.encoding import cell_counts, plain_numbers, weighted_rows
-from ..data.labels import meaning, reads_two_ways, tidy
+from ..data.cells import TWO_WAYS, CellReader
+from ..data.labels import spell, tidy
 from ..data.reading import Reading
 from ..data.sums import Sum
 from ..data.tally import Tally
 from ..data.variables import Variable, open_variable
+from ..data.weights import weighted_rows
 from ..errors import DataError, OptionError, listing, log, quoted
+from ..model.account import Column
 from ..model.declarations import declare_variable
+from ..notes import SERIOUS
 from ..options.groups import ColumnOptions
 from ..sources.base import Source
+from .profiles import FEW_VALUES, Profile, is_measurement, profile
 
-FEW_VALUES = 10  # a column of numbers with no more than this is discrete
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no\.?|nr\.?|#)|^row|^index|^unnamed: 0)$|[a-z](Id|ID)$")
 
 
-class _Values(frozenset[object]):
-    """A column's distinct meanings, up to just past the limit on states."""
+class Resolved(NamedTuple):
+    """A choice of columns, under the header's own names."""
 
-    def __add__(self, other: "_Values") -> "_Values":
-        return self if len(self) > limits.STATES else _Values(self | other)
+    header: list[str]
+    features: list[str]  # the columns that may become such
+    choice: ColumnOptions
+    target: str | None
+    weights: str | None
 
 
-@dataclass(frozen=True)
-class _Profile(Sum):
-    """What a column holds; enough of it to tell its kind."""
-
-    values: _Values
-    cells: float  # that are not missing
-    gaps: int = 0  # batches that lack a cell
-    fractions: int = 0  # batches with a number that is not whole
-    words: float = 0.0  # cells that are not numbers
-    doubtful: float = 0.0  # words that would be numbers if the decimal mark were known
-    word: str | None = None  # the first of them
-    place: str | None = None
+class Chosen(NamedTuple):
+    variables: list[Variable]  # any target first; numeric ones may be `uncut`
+    columns: list[Column]  # all of the table's
 
 
 @dataclass(frozen=True)
 class _Survey(Sum):
-    profiles: dict[str, _Profile]
+    profiles: dict[str, Profile]
     tally: Tally
 
 
-def _profile(batch: Batch, name: str, weights: np.ndarray | None, reading: Reading) -> _Profile:
-    column = batch.columns[name]
-    # Weights are frequencies, but a small one must not make a row count for less than a row.
-    sizes = None if weights is None else np.maximum(weights, 1)
-    # Many plain numbers are quicker to read as numbers than one spelling at a time.
-    head = None if reading.na or column.categorical else plain_numbers(column.take(slice(256)), batch.notation_of(name))
-    values = plain_numbers(column, batch.notation_of(name)) if head is not None and len(np.unique(head)) > 64 else None
-    return _profile_texts(batch, name, sizes, reading) if values is None else _profile_numbers(values, sizes)
-
-
-def _profile_numbers(values: np.ndarray, sizes: np.ndarray | None) -> _Profile:
-    known = ~np.isnan(values)
-    distinct = np.unique(values[known])
-    return _Profile(
-        values=_Values(distinct[: limits.STATES + 1].tolist()),
-        cells=float(known.sum() if sizes is None else sizes[known].sum()),
-        gaps=not known.all(),
-        fractions=bool((distinct % 1).any()),
-    )
-
-
-def _profile_texts(batch: Batch, name: str, sizes: np.ndarray | None, reading: Reading) -> _Profile:
-    column = batch.columns[name]
-    texts, cells = column.spellings()
-    markers = not column.categorical or bool(reading.na)  # a category is a state, whatever it spells
-
-    def held(cells: np.ndarray, sizes: np.ndarray | None) -> dict[int, float]:
-        return {
-            at: count
-            for at, count in enumerate(cell_counts(cells, texts, sizes))
-            if count and texts[at].strip() and not (markers and reading.is_missing(texts[at]))
-        }
-
-    # Of a few categories it matters only that two occur, which the first rows nearly always show.
-    if column.categorical and len(texts) <= FEW_VALUES and len(seen := held(cells[:2048], None)) > 1:
-        return _Profile(_Values(texts[at] for at in seen), batch.length, words=batch.length)
-    counts = held(cells, sizes)
-    filled = sum(counts.values())
-    gaps = filled < (batch.length if sizes is None else sizes.sum()) - 0.5
-    if column.categorical:
-        return _Profile(_Values(texts[at] for at in counts), filled, gaps, words=filled)
-    numbers = {at: parse_number(texts[at], batch.notation_of(name)) for at in counts}
-    words = [at for at, number in numbers.items() if math.isnan(number)]
-    # Finding a line reads the chunk again, so it is done only among cells that look like numbers.
-    suspect = words and len(counts) > 2 and (len(words) <= len(counts) // 2 or reads_two_ways(texts[words[0]]))
-    exact = reading.exact_labels
-    found = [texts[at] if exact else meaning(texts[at]) if math.isnan(n) else n for at, n in numbers.items()]
-    return _Profile(
-        values=_Values(found[: 4 * limits.STATES]),
-        cells=filled,
-        gaps=gaps,
-        words=sum(counts[at] for at in words),
-        word=texts[words[0]] if suspect else None,
-        place=batch.place(int(np.argmax(cells == words[0]))) if suspect else None,
-        doubtful=sum(counts[at] for at in words if reads_two_ways(texts[at])),
-        fractions=any(number % 1 > 0 for number in numbers.values()),
-    )
-
-
-def resolved(source: Source, choice: ColumnOptions, target: str | None) -> tuple[list[str], ColumnOptions, str | None]:
-    """The columns that may become features; and the choice and the target, under the header's own names."""
-    exclude, cuts = choice.exclude or (), choice.cuts or {}
-    special = [name for name in (target, source.reading.weights) if name]
-    picked = [*(choice.columns or ()), *cuts]
+def resolved(source: Source, choice: ColumnOptions, target: str | None) -> Resolved:
+    exclude, cuts, gaussian = choice.exclude or (), choice.cuts or {}, choice.gaussian or ()
+    weights, picked = source.reading.weight_column, [*(choice.columns or ()), *cuts, *gaussian]
+    special = [name for name in (target, weights) if name]
     mentioned = tuple(dict.fromkeys([*special, *picked, *exclude]))
     header = source.header(mentioned)
     names = [tidy(name) for name in header]
@@ -122,72 +60,166 @@ def resolved(source: Source, choice: ColumnOptions, target: str | None) -> tuple
     excluded, reserved = {own[name] for name in exclude}, {own[name] for name in special}
     if clash := [name for name in (*special, *picked) if own[name] in excluded]:
         raise OptionError(f"{listing(clash)} cannot be both used and excluded.")
-    if clash := [name for name in cuts if own[name] in reserved]:
-        raise OptionError(f"--cuts is for features, and {listing(clash)} is the target or holds the weights.")
+    if clash := [name for name in cuts if weights and own[name] == own[weights]]:
+        raise OptionError(f"--cuts is for variables, and {listing(clash)} holds the weights.")
+    if clash := [name for name in gaussian if own[name] in reserved or own[name] in map(own.get, cuts)]:
+        raise OptionError(f"--gaussian is for features, and {listing(clash)} is the target, the weights or cut.")
     if choice.columns is None and "" in names:
         log.warning("%s: left out column %d, which has no name.", source.name, names.index("") + 1)
     allowed = set(names if choice.columns is None else map(own.__getitem__, picked)) - excluded - reserved - {""}
-    columns = None if choice.columns is None else [own[name] for name in choice.columns]
-    cuts = {own[name]: values for name, values in cuts.items()}
+    choice = ColumnOptions(
+        choice.numeric,
+        None if choice.columns is None else [own[name] for name in choice.columns],
+        sorted(excluded),
+        {own[name]: values for name, values in cuts.items()},
+        [own[name] for name in gaussian],
+    )
     features = [name for name in dict.fromkeys(names) if name in allowed]
-    return features, ColumnOptions(choice.numeric, columns, (), cuts), target and own[target]
+    return Resolved(names, features, choice, target and own[target], weights and own[weights])
 
 
 def choose_variables(
-    source: Source, choice: ColumnOptions, target: str | None = None, keep_constant: bool = False
-) -> list[Variable]:
-    """The table's variables, the target first. Numeric columns come back as Gaussian, for `bin_variables` to cut."""
-    features, choice, target = resolved(source, choice, target)
+    source: Source,
+    choice: ColumnOptions,
+    target: str | None = None,
+    keep_constant: bool = False,
+    written: Mapping[str, str | None] | None = None,
+) -> Chosen:
+    """From one pass over the table. `written` says how columns are, where more rows than these have shown that."""
+    table, reading = resolved(source, choice, target), source.reading
+    choice, target = table.choice, table.target
+    survey = _survey(source, [*filter(None, [target]), *table.features])
+    variables, columns = dict[str, Variable](), dict[str, Column]()
+    for name, found in survey.profiles.items():
+        columns[name] = Column(name, found.type, found.blanks / survey.tally.encoded)
+        spelling = (written or {}).get(name) or found.written(reading)
+        if choice.cuts and name in choice.cuts:
+            variables[name] = _cut_as_told(Variable(name, written=spelling), choice.cuts[name], reading)
+        elif name == target:
+            _check_target(name, found, choice)
+            variables[name] = open_variable(name)
+        elif name in (choice.gaussian or ()):
+            variables[name] = Variable(name, kind="gaussian", written=spelling)
+        elif reason := _why_useless(name, found, choice, reading, keep_constant):
+            columns[name] = columns[name]._replace(left_out=reason, remedy="--columns")
+        elif _is_numeric(found, choice):
+            kind = "gaussian" if choice.numeric == "gaussian" else "discrete"
+            variables[name] = Variable(name, kind=kind, written=spelling)
+        else:
+            variables[name] = open_variable(name)
+    _note_choices(survey.profiles, variables, columns, table, source)
+    if len(variables) == bool(target):
+        survey.tally.report({})
+        beside = f" beside {quoted(target)}" if target else ""
+        raise DataError(f"{source.name}: there is no usable column{beside}. --columns picks some.")
+    every = [columns.get(name) or _unread(name, at, table) for at, name in enumerate(table.header)]
+    return Chosen(list(variables.values()), every)
+
+
+def _survey(source: Source, names: list[str]) -> _Survey:
     reading = source.reading
 
     def survey(batch: Batch) -> _Survey:
-        kept, weights = weighted_rows(batch, reading)
-        profiles = {name: _profile(kept, name, weights, reading) for name in features}
-        return _Survey(profiles, Tally(batch.length, kept.length, kept.length))
+        kept, weights = weighted_rows(batch.recoded(reading), reading)
+        tally = Tally(batch.length, kept.length, kept.length, encoded=kept.length, notes=dict.fromkeys(batch.notes))
+        return _Survey({name: profile(kept, name, weights, reading) for name in names}, tally)
 
-    total = source.total(Request((*features, *(name for name in (target, reading.weights) if name))), survey)
+    total = source.total(Request((*names, *filter(None, [reading.weight_column]))), survey)
     total.tally.require_rows(source.name)
-    wanted, variables, reasons = set(choice.columns or ()), [], dict[str, list[str]]()
-    for name, profile in total.profiles.items():
-        if choice.cuts and name in choice.cuts:
-            variables.append(declare_variable(name, {"cuts": np.ravel(choice.cuts[name]).tolist()}))
-            continue
-        numeric = _is_numeric(name, profile, choice)
-        if name not in wanted and (reason := _why_useless(name, profile, numeric, choice, reading, keep_constant)):
-            reasons.setdefault(reason, []).append(name)
-        else:
-            variables.append(declare_variable(name, {"type": "gaussian"}) if numeric else open_variable(name))
-    for reason, columns in reasons.items():
-        log.warning("Left out %s: %s. --columns overrides this.", listing(columns), reason)
-    if not variables:
-        beside = f" beside {quoted(target)}" if target else ""
-        raise DataError(f"{source.name}: there is no usable column{beside}. --columns picks some.")
-    return [open_variable(target), *variables] if target else variables
+    return total
 
 
-def _is_numeric(name: str, profile: _Profile, choice: ColumnOptions) -> bool:
-    if len(profile.values) <= FEW_VALUES or choice.numeric == "states":
-        return False
-    if profile.word and profile.words == profile.doubtful:
-        raise DataError(f"{profile.place}, column {quoted(name)}: {TWO_WAYS.format(quoted(profile.word))}")
-    if profile.word and profile.words <= profile.cells / 5:
-        note = "%s: %s is not a number, so %s is read as text. If it means missing, give --na."
-        log.warning(note, profile.place, quoted(profile.word), quoted(name))
-    return not profile.words
+def _unread(name: str, position: int, table: Resolved) -> Column:
+    if not name:
+        return Column(f"(column {position + 1})", left_out="it has no name", remedy="--names")
+    if name == table.weights:
+        return Column(name, left_out="it holds the weights")
+    excluded = name in (table.choice.exclude or ())
+    return Column(name, left_out="as asked", remedy="--exclude" if excluded else "--columns")
 
 
-def _why_useless(
-    name: str, profile: _Profile, numeric: bool, choice: ColumnOptions, reading: Reading, keep_constant: bool
-) -> str | None:
-    distinct = len(profile.values)
+def _cut_as_told(variable: Variable, given: object, reading: Reading) -> Variable:
+    texts = list(map(spell, np.ravel(np.array(given, object))))
+    cuts = list(map(CellReader(variable, reading).number, texts))
+    if wrong := [text for text, cut in zip(texts, cuts, strict=True) if not abs(cut) < limits.MAGNITUDE]:
+        what = "dates or times, such as 2024-12-31 or 14:30" if variable.dated else "numbers, as in Age=18,65"
+        raise OptionError(f"--cuts for {quoted(variable.name)} must be {what}, not {listing(wrong)}.")
+    declared = list(map(variable.spelt, cuts)) if variable.dated else cuts
+    return declare_variable(variable.name, {"cuts": declared, "written": variable.written})
+
+
+def _check_target(name: str, found: Profile, choice: ColumnOptions) -> None:
+    distinct, fractions = len(found.values), found.numbers.fractions or found.is_dated
+    if found.type == "text" or choice.numeric == "states" or not is_measurement(distinct, found.cells, fractions):
+        return
+    message = (
+        f"The target {quoted(name)} looks like a measurement, and each of its many values would be a class of its "
+        f"own. Cut it into classes with --cuts {quoted(name + '=...')}; to predict the number, declare it "
+        '{"type": "gaussian"} in a network and use fit. --numeric states keeps the values as classes.'
+    )
+    if distinct > min(found.cells / 2, limits.STATES):
+        raise DataError(message)
+    log.warning("%s", message, extra=SERIOUS)
+
+
+def _is_numeric(found: Profile, choice: ColumnOptions) -> bool:
+    return found.type != "text" and len(found.values) > FEW_VALUES and choice.numeric != "states"
+
+
+def _why_useless(name: str, found: Profile, choice: ColumnOptions, reading: Reading, keep_constant: bool) -> str | None:
+    distinct = len(found.values)
+    if name in (choice.columns or ()):
+        return None
     if not distinct:
         return "every cell is missing"
-    if distinct == 1 and not keep_constant and not (profile.gaps and reading.missing == "state"):
+    if distinct == 1 and not keep_constant and not (found.blanks and reading.missing == "state"):
         return "constant"
-    share = 1.0 if distinct > limits.STATES else distinct / profile.cells
-    if not profile.words and (numeric or choice.numeric == "states"):
-        named_so = not profile.fractions and share > 0.5 and distinct > FEW_VALUES and _ID_NAME.search(name)
+    share = 1.0 if distinct > limits.STATES else distinct / found.cells
+    if found.type == "number":
+        named_so = not found.numbers.fractions and share > 0.5 and distinct > FEW_VALUES and _ID_NAME.search(name)
         return "an identifier, by its name and its distinct whole numbers" if named_so else None
-    if distinct > FEW_VALUES and share > (0.5 if distinct > 50 else 0.9):
+    if not _is_numeric(found, choice) and distinct > FEW_VALUES and share > (0.5 if distinct > 50 else 0.9):
         return "an identifier or free text, with a different value in most rows"
     return None
+
+
+def _note_choices(
+    profiles: Mapping[str, Profile],
+    variables: Mapping[str, Variable],
+    columns: Mapping[str, Column],
+    table: Resolved,
+    source: Source,
+) -> None:
+    for name, found in profiles.items():
+        if name in variables and variables[name].reads_numbers:
+            _note_numbers(variables[name], found, source)
+        elif found.stray and len(found.values) > FEW_VALUES and table.choice.numeric != "states":
+            what, cells = max(("date", found.moments.cells), ("number", found.numbers.cells), key=lambda pair: pair[1])
+            if cells >= 0.8 * found.cells:
+                note = "%s is not a %s, so %s is read as text. If it means missing, give --na; else --recode."
+                log.warning(note, found.stray, what, quoted(name), extra=SERIOUS)
+    for reason in dict.fromkeys(column.left_out for column in columns.values() if column.left_out):
+        names = [name for name, column in columns.items() if column.left_out == reason]
+        log.warning("Left out %s: %s. --columns overrides this.", listing(names), reason)
+    few = [name for name, v in variables.items() if v.origin and profiles[name].type != "text" and name != table.target]
+    if few and table.choice.numeric == "gaussian":
+        note = "Kept %s as states, having at most %d values. --gaussian COLUMN makes one Gaussian all the same."
+        log.warning(note, listing(few), FEW_VALUES)
+    if (date_format := source.reading.date_format) and not any(found.moments.formatted for found in profiles.values()):
+        log.warning("--date-format %s reads no cell of any column.", quoted(date_format), extra=SERIOUS)
+
+
+def _note_numbers(variable: Variable, found: Profile, source: Source) -> None:
+    name, numbers = quoted(variable.name), found.numbers
+    if variable.dated:
+        if example := found.moments.without_century:
+            value = CellReader(variable, source.reading).number(example)
+            if not math.isnan(value):
+                note = "In %s, read %s as %s: a year of two digits lies from 1969 to 2068. --date-format overrides."
+                log.warning(note, name, quoted(example), variable.spelt(value))
+        return
+    if variable.written is None and "." in numbers.doubtful and numbers.shown_marks.keys() == {","}:
+        raise DataError(f"{source.name}, column {name}: {TWO_WAYS.format(quoted(numbers.doubtful['.']))}")
+    if len(units := [unit for unit in numbers.units if unit or "%" in numbers.units]) > 1:
+        note = "%s mixes the units %s, and each number is taken at its written value. Convert them first."
+        log.warning(note, name, listing([unit or "none" for unit in units]), extra=SERIOUS)

@@ -8,12 +8,15 @@ from ..data.batch import Batch
 from ..data.encoding import Encoder
 from ..data.rows import Rows
 from ..data.statistics import Counts, Family, Statistics
+from ..data.tally import HIDDEN
 from ..data.variables import Variable
-from ..errors import DataError, LimitError, listing, quoted
+from ..errors import DataError, LimitError, listing, log, quoted
 from ..model.kinds import KINDS, kind_of
 from ..model.kinds.base import Node, Table
+from ..notes import SERIOUS
 from ..options.groups import EmOptions
 from ..sources.base import Source
+from .doubts import note_measurements, note_new_states
 
 SizeCheck = Callable[[Mapping[str, Variable], Sequence[Family]], None]
 DEFAULT_EM = EmOptions()
@@ -76,6 +79,7 @@ class Intake:
     check: SizeCheck = check_table_sizes
     em: EmOptions = DEFAULT_EM
     earlier: Statistics | None = None  # of the rows that a model has seen
+    surveyed: bool = False  # the variables were chosen by a look at these rows, and not declared
 
     def statistics(self, encoder: Encoder, families: Sequence[Family]) -> Statistics:
         return self.settled(gather(self.source, encoder, families, self.check), encoder)
@@ -89,9 +93,15 @@ class Intake:
         require_states(total.variables, self.source.name)
         self.check(total.variables, list(total.families))
         fresh.tally.report(total.variables)
+        fresh.tally.report_unused(encoder.reading)
+        note_new_states(encoder, total.variables)
+        if not (self.earlier or self.surveyed):
+            note_measurements(total.variables.values())
+            if fresh.tally.blank_columns and encoder.reading.missing != "em":
+                log.warning(HIDDEN, listing(fresh.tally.blank_columns), extra=SERIOUS)
         return total
 
 
 def require_states(variables: Mapping[str, Variable], source: str) -> None:
     if empty := [name for name, variable in variables.items() if not variable.settled]:
-        raise DataError(f"{source}: every cell of {listing(empty)} is missing. Declare the states, or leave it out.")
+        raise DataError(f"{source}: {HIDDEN % listing(empty)} Or leave it out.")

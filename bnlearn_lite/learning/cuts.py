@@ -1,14 +1,17 @@
 """Cutting numbers into intervals: by the Fayyad–Irani MDL rule with a target, by quantiles without."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .. import limits
+from ..data.dates import round_date
 from ..data.encoding import Encoder
 from ..data.rows import Rows
-from ..data.variables import Variable, binned_variable
+from ..data.variables import Variable
+from ..errors import listing, log
 from ..sources.base import Source
 
 QUANTILES = 5
@@ -60,7 +63,7 @@ class Sketch:
         classes, weights = np.append(self.classes, other.classes), np.append(self.weights, other.weights)
         return Sketch(lows, highs, classes, weights, self.most, max(self.shift, other.shift)).merged()
 
-    def cuts(self, quantiles: int | None = None) -> list[float]:
+    def cuts(self, quantiles: int | None = None, dated: bool = False) -> list[float]:
         """Into at most so many intervals of about equal weight, or else by the MDL rule."""
         if not len(self.lows):
             return []
@@ -69,12 +72,14 @@ class Sketch:
         counts[bucket, self.classes] = self.weights
         lows, highs = np.minimum.reduceat(self.lows, starts), np.maximum.reduceat(self.highs, starts)
         places = _quantile_places(counts.sum(axis=1), quantiles) if quantiles else _mdl_places(counts)
-        return [_between(highs[at - 1], lows[at]) for at in places]
+        return [(round_date if dated else _between)(highs[at - 1], lows[at]) for at in places]
 
 
 def _between(below: float, above: float) -> float:
     """The midpoint, without the digits that only rounding gave it."""
-    middle = below / 2 + above / 2
+    if below == -limits.MAGNITUDE:  # which stands for an infinite cell
+        return float(above)
+    middle = below + max(1, abs(below)) if above == limits.MAGNITUDE else below / 2 + above / 2
     return next(float(cut) for cut in (float(f"{middle:.12g}"), middle, above) if below < cut <= above)
 
 
@@ -142,11 +147,20 @@ class Sketches:
 
 
 def bin_variables(source: Source, variables: Sequence[Variable], target: str | None) -> list[Variable]:
-    """The variables with cuts, learnt in one pass, in place of each numeric one."""
-    if not any(variable.numeric for variable in variables):
+    """The variables with cuts, learnt in one pass, in place of each uncut one."""
+    if not any(variable.uncut for variable in variables):
         return list(variables)
     every = source.reading.missing == "drop"  # which rows are dropped depends on all the columns
-    encoder = Encoder(tuple(v for v in variables if every or v.numeric or v.name == target), source.reading)
+    encoder = Encoder(tuple(v for v in variables if every or v.uncut or v.name == target), source.reading)
     sketches = source.total(encoder.request, lambda batch: Sketches.of(encoder(batch), target)).columns
     quantiles = QUANTILES if target is None else None
-    return [binned_variable(v.name, sketches[v.name].cuts(quantiles)) if v.numeric else v for v in variables]
+    return [v.cut(sketches[v.name].cuts(quantiles, v.dated)) if v.uncut else v for v in variables]
+
+
+def note_cuts(variables: Iterable[Variable]) -> None:
+    if whole := [variable.name for variable in variables if variable.cuts == ()]:
+        note = (
+            "No cut of %s tells the classes apart by itself, so there is the one state 'any', with no effect. If it "
+            "may matter together with another column, give --cuts or --gaussian, or try --kind auto."
+        )
+        log.warning(note, listing(whole))

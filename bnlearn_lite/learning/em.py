@@ -9,7 +9,7 @@ import numpy as np
 
 from ..data.encoding import Encoder
 from ..data.rows import Rows
-from ..data.statistics import Statistics
+from ..data.statistics import Family, Statistics
 from ..data.sums import Sum
 from ..errors import OptionError, listing, log
 from ..inference.prepared import prepare
@@ -63,8 +63,10 @@ def expected_statistics(
     available = intake.settled(held.total(partial(count, families=network.families)), encoder)
     if available.tally.absent:
         log.warning("%s has no column %s, so EM takes it as hidden.", source.name, listing(available.tally.absent))
-    # A table that no row informs, and no expert's prior, would start symmetric and stay so.
-    blind = [f[-1] for f in network.families if not available.rows(f) and f[-1] not in estimator.closed()]
+    # A table that no row informs would start symmetric and stay so, unless an expert's prior tells the states apart.
+    unseen = {*available.tally.absent, *available.tally.blank_columns}
+    guessed = [f for f in network.families if not available.rows(f)]
+    blind = [f[-1] for f in guessed if f[-1] not in estimator.closed() or _is_flat(available, f, estimator, unseen)]
     restarts = options.restarts or (HIDDEN_RESTARTS if blind else 1)
     before = earlier.recoded(available.variables) if earlier else None
     kept = {family[-1]: before.dense(family) if before else 0.0 for family in network.families}
@@ -76,6 +78,12 @@ def expected_statistics(
         log.warning("EM had not converged after %d iterations. --iterations allows more.", len(objectives))
     hidden = tuple(available.tally.absent)
     return statistics, EmRecord(len(objectives), converged, restarts, tuple(objectives), hidden)
+
+
+def _is_flat(statistics: Statistics, family: Family, estimator: Estimator, unseen: set[str]) -> bool:
+    """Whether the table is the same for every state of some parent that is never seen, as a placeholder is."""
+    values = DiscreteTable.estimate(statistics, family, estimator).values.reshape(statistics.sizes(family))
+    return any(np.ptp(values, axis).max() < 1e-9 for axis, parent in enumerate(family[:-1]) if parent in unseen)
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,22 @@ def without_statistics(network: Network) -> list[str]:
     return [name for name, table in network.tables.items() if table.statistics(network.nodes[name]) is None]
 
 
-def saved_statistics(networks: Iterable[Network]) -> Statistics:
-    """Those that fitted networks over the same variables keep; zero for a table that keeps none."""
+def expert_tables(network: Network) -> list[str]:
+    """The variables whose tables or priors hold what somebody knew, which data alone would not give back."""
+    record, bare = network.fitted, set(without_statistics(network))
+    if record and record.method == "tuned":
+        return []
+
+    def informed(name: str, table: Table) -> bool:
+        if name in bare and "prior" not in table.arrays():
+            return not np.allclose(table.values, table.placeholder(table.shape(network.nodes[name])), atol=1e-3)
+        return record is None or bool(record.confidence) or name in bare or name in record.stated_priors
+
+    return [name for name, table in network.tables.items() if informed(name, table)]
+
+
+def saved_statistics(networks: Iterable[Network], reading: Reading) -> Statistics:
+    """Those that fitted networks over the same variables keep, on the scale of the rows to come."""
     families: dict[Family, Counts] = {}
     for network in networks:
         for family in network.families:
@@ -30,12 +44,14 @@ def saved_statistics(networks: Iterable[Network]) -> Statistics:
             kept = table.statistics(network.nodes[family[-1]])
             if kept is None or family not in families:
                 families[family] = np.zeros(table.values.size) if kept is None else kept
-    return Statistics(network.variables, families, recorded_tally(network.fitted))
+    record = network.fitted or Fitted()
+    return Statistics(network.variables, families, recorded_tally(record, reading)).scaled(record.rescaling(reading))
 
 
-def recorded_tally(record: Fitted | None) -> Tally:
+def recorded_tally(record: Fitted, reading: Reading) -> Tally:
     """The rows that a model has seen so far."""
-    return Tally(weight=record.rows, used=record.rows_used) if record else Tally()
+    factor = record.rescaling(reading)
+    return Tally(weight=record.rows * factor, used=record.rows_used * factor)
 
 
 def estimate_tables(statistics: Statistics, families: Iterable[Family], estimator: Estimator) -> dict[str, Table]:
@@ -52,6 +68,10 @@ def make_record(estimator: Estimator | None, reading: Reading, tally: Tally, **m
         weights=reading.weights or None,
         na=reading.na,
         exact_labels=bool(reading.exact_labels),
+        recode=reading.recoding or None,
+        date_format=reading.date_format,
+        sampling_weights=reading.sampling_weights or None,
+        sampling=reading.sampling,
         **more,
     )
 
@@ -61,4 +81,4 @@ def with_tables(network: Network, statistics: Statistics, estimator: Estimator, 
     families = [(*network.parents.get(name, ()), name) for name in statistics.variables]
     check_table_sizes(statistics.variables, families)
     tables = estimate_tables(statistics, families, estimator)
-    return network.replaced(variables=statistics.variables, cpts=tables, fitted=record)
+    return network.replaced(variables=statistics.variables, cpts=tables, fitted=record, tuned=None)

@@ -16,6 +16,7 @@ from ..errors import DataError, LimitError, OptionError, log
 from ..inference.prepared import prepare
 from ..model.kinds import DiscreteTable, other_kinds
 from ..model.network import Network
+from ..model.record import Fitted
 from ..model.space import HypothesisSpace, families_of, networks_of, normalised
 from ..sources.base import Source
 from .counting import count
@@ -37,11 +38,18 @@ def _encoder(space: HypothesisSpace, source: Source) -> Encoder:
     return Encoder(tuple(space.variables.values()), source.reading, optional=names, closed=names)
 
 
+def _rescaled(space: HypothesisSpace, source: Source) -> HypothesisSpace:
+    if space.fitted is None or (factor := space.fitted.rescaling(source.reading)) == 1:
+        return space
+    return space.replaced(hypotheses=[replace(h, log_likelihood=h.log_likelihood * factor) for h in space.hypotheses])
+
+
 def _by_row(networks: list[Network], rows: Rows) -> Iterator[np.ndarray]:
     return (prepare(net).members[0].log_evidence(rows, repeats=len(networks)) * rows.frequencies() for net in networks)
 
 
 def update_hypotheses(space: HypothesisSpace, source: Source) -> HypothesisSpace:
+    space = _rescaled(space, source)
     networks, encoder = networks_of(space), _encoder(space, source)
     discrete = not other_kinds(space.variables.values(), DiscreteTable)
     families = families_of(networks) if discrete else []
@@ -71,15 +79,17 @@ def update_hypotheses(space: HypothesisSpace, source: Source) -> HypothesisSpace
     if not any(member.prior > 0 and member.log_likelihood > -np.inf for member in members):
         source.in_turn(encoder.request, partial(_follow, space), space.log_posterior)  # refuses, naming the line
     tally.report({})
+    tally.report_unused(source.reading)
     tally.report_summed_out(source.name)
     if any(table.cases is not None for table in networks[0].tables.values()):
         log.warning("The hypotheses' tables are taken as fixed; their counts are left alone.")
-    record = make_record(None, source.reading, recorded_tally(space.fitted) + tally)
+    record = make_record(None, source.reading, recorded_tally(space.fitted or Fitted(), source.reading) + tally)
     return space.replaced(hypotheses=members, fitted=record)
 
 
 def trace(space: HypothesisSpace, source: Source) -> np.ndarray:
     """The posterior before any row and after each, as (rows + 1, hypotheses)."""
+    space = _rescaled(space, source)
     parts, cells = [space.log_posterior[None]], 0
     for part in _log_posteriors(space, source, space.log_posterior):
         parts.append(part.T)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from msgspec import structs
+
 from ..data.encoding import Encoder
 from ..errors import DataError, LimitError, NetworkError, OptionError, concerning, listing, log
 from ..model.network import Network
@@ -45,6 +47,11 @@ def check_no_em(options: EmOptions) -> None:
 
 def update_model(model: Model, intake: Intake, confidence: float | None) -> Model:
     """A network, or an averaged classifier, which keeps its members' weights."""
+    if isinstance(model, Network) and model.tuned:
+        tuned = update_model(model.tuned.model, intake, confidence)
+        counted = update_model(model.replaced(tuned=None), intake, None)
+        record = structs.replace(counted.fitted or Fitted(), confidence=tuned.fitted and tuned.fitted.confidence)
+        return counted.replaced(fitted=record, tuned=model.tuned._replace(model=tuned))
     networks, record = networks_of(model), model.fitted or Fitted()
     networks[0].require_tables()
     estimators, bare = list(map(Estimator.resumed, networks)), list(map(without_statistics, networks))
@@ -61,7 +68,9 @@ def update_model(model: Model, intake: Intake, confidence: float | None) -> Mode
     if record.em:
         log.warning("The model was fitted by EM: its earlier expected counts are kept as they are.")
     kept = {name: getattr(record, name) for name in ("target", "kind", "chosen", "em", "search")}
-    fitted = fit_networks(networks, replace(intake, earlier=saved_statistics(networks)), estimators, **kept)
+    fitted = fit_networks(
+        networks, replace(intake, earlier=saved_statistics(networks, intake.source.reading)), estimators, **kept
+    )
     if isinstance(model, Network):
         return fitted[0]
     members = [replace(member, network=network) for member, network in zip(model.hypotheses, fitted, strict=True)]
@@ -77,7 +86,6 @@ def rescore(space: HypothesisSpace, intake: Intake) -> HypothesisSpace:
         )
     candidates = {member.name: member.network for member in space.hypotheses}
     priors = {member.name: member.prior for member in space.hypotheses}
-    ranking = Ranking.of(
-        candidates, priors, replace(intake, earlier=saved_statistics(candidates.values())), space.scoring
-    )
+    earlier = saved_statistics(candidates.values(), intake.source.reading)
+    ranking = Ranking.of(candidates, priors, replace(intake, earlier=earlier), space.scoring)
     return ranking.space().replaced(name=space.name, metadata=space.metadata)

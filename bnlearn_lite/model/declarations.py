@@ -8,7 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..data.variables import MISSING_STATE, Variable, binned_variable, check_state_count, open_variable
+from ..data.amounts import MARKS
+from ..data.dates import ORDERS, TIME, YEAR_FIRST, parse_date, readings
+from ..data.labels import spell
+from ..data.variables import MISSING_STATE, Variable, check_state_count, open_variable
 from ..errors import NetworkError, listing, quoted
 from .checks import check_keys, check_name, finite_numbers, repeated
 from .kinds import KINDS, DiscreteTable, kind_of
@@ -23,31 +26,65 @@ def declare_variable(name: str, declared: Any) -> Variable:
         return open_variable(name)
     if not isinstance(declared, Mapping):
         return Variable(name, _states(name, declared))
-    check_keys(declared, ("type", "cuts", "states"), f"The variable {quoted(name)}")
+    check_keys(declared, ("type", "cuts", "states", "written", "values"), f"The variable {quoted(name)}")
+    keys, written = declared.keys() - {"written"}, declared.get("written")
+    if written not in (None, *ORDERS, *MARKS):
+        raise NetworkError(f'The "written" of {quoted(name)} must be one of {listing([*ORDERS, *MARKS])}.')
     others = [name for name, kind in KINDS.items() if kind is not DiscreteTable]
     if declared.get("type") in others:
         kind = KINDS[declared["type"]]
-        if declared.keys() == ({"type", "states"} if kind.has_states else {"type"}):
-            return Variable(name, _states(name, declared["states"]) if kind.has_states else (), kind=kind.kind)
-    if "type" in declared or "cuts" not in declared:
+        if keys == ({"type", "states"} if kind.has_states else {"type"}):
+            states = _states(name, declared["states"]) if kind.has_states else ()
+            return Variable(name, states, kind=kind.kind, written=written)
+    if declared.keys() == {"states", "values"}:
+        return _valued(Variable(name, _states(name, declared["states"])), declared["values"])
+    if keys - {"states"} != {"cuts"}:
         types = [json.dumps({"type": key} | ({"states": ["..."]} if KINDS[key].has_states else {})) for key in others]
         raise NetworkError(f'{quoted(name)} must be a list of states, null, {", ".join(types)} or {{"cuts": [...]}}.')
-    cuts = finite_numbers(declared["cuts"], f"The cuts of {quoted(name)}")
-    if cuts.ndim != 1 or any(low >= high for low, high in pairwise(cuts)):
-        raise NetworkError(f"The cuts of {quoted(name)} must be a list of rising numbers.")
-    variable = binned_variable(name, cuts.tolist())
+    variable = _cut(Variable(name, written=written), declared["cuts"])
     if declared.get("states") is None:
         return variable
     states = _states(name, declared["states"])
     if len(states) - (states[-1] == MISSING_STATE) != variable.size:
-        raise NetworkError(f"{quoted(name)} has {len(cuts)} cuts, so needs {variable.size} states, not {len(states)}.")
+        cuts = variable.size - 1
+        raise NetworkError(f"{quoted(name)} has {cuts} cuts, so needs {variable.size} states, not {len(states)}.")
     return replace(variable, states=states)
+
+
+def _cut(variable: Variable, declared: Any) -> Variable:
+    """At numbers or, in text, at dates or times."""
+    subject = f"The cuts of {quoted(variable.name)}"
+    texts = list(map(spell, declared)) if isinstance(declared, list | tuple) else []
+    if variable.written is None and texts and (orders := readings(texts[0])):
+        variable = replace(variable, written=TIME if TIME in orders else YEAR_FIRST)
+    if variable.written in ORDERS:
+        declared = [parse_date(text, variable.written) for text in texts]
+        if np.isnan(declared).any():
+            wanted = 'times, such as "14:30"' if variable.written == TIME else 'dates, such as "2024-12-31"'
+            raise NetworkError(f"{subject} must be {wanted}.")
+    cuts = finite_numbers(declared, subject)
+    if cuts.ndim != 1 or any(low >= high for low, high in pairwise(cuts)):
+        raise NetworkError(f"{subject} must be a list of rising numbers.")
+    return variable.cut(cuts.tolist())
+
+
+def _valued(variable: Variable, declared: Any) -> Variable:
+    values = finite_numbers(declared, f"The values of {quoted(variable.name)}")
+    if values.shape != (variable.size - variable.has_missing_state,) or repeated(values.tolist()):
+        raise NetworkError(f"The values of {quoted(variable.name)} must be a different number for each state.")
+    return replace(variable, values=tuple(values.tolist()))
 
 
 def declaration(variable: Variable) -> dict[str, Any]:
     """The keys that say what the variable is."""
-    kind = None if kind_of(variable) is DiscreteTable else variable.kind
-    keys = {"type": kind, "cuts": variable.cuts, "states": None if variable.numeric else variable.states}
+    cuts = tuple(map(variable.spelt, variable.cuts)) if variable.cuts and variable.dated else variable.cuts
+    keys = {
+        "type": None if kind_of(variable) is DiscreteTable else variable.kind,
+        "cuts": cuts,
+        "states": None if variable.numeric else variable.states,
+        "values": variable.values or None,
+        "written": variable.written,
+    }
     return {key: list(value) if isinstance(value, tuple) else value for key, value in keys.items() if value is not None}
 
 

@@ -2,10 +2,30 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 from .. import notebook
+from ..data.variables import Variable
+from .account import Column, account, as_frame
 from .record import Fitted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Value = TypeVar("Value")
+
+
+class Frozen(dict[str, Value]):
+    """A read-only dict which, unlike a mapping proxy, can be pickled."""
+
+    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise TypeError("A model is immutable; build a new one.")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self),)
 
 
 class Immutable(ABC):
@@ -14,6 +34,8 @@ class Immutable(ABC):
     name: str | None
     fitted: Fitted | None
     _metadata: Any
+    _columns: Sequence[Column] = ()
+    variables: Mapping[str, Variable]
 
     @abstractmethod
     def _arguments(self) -> dict[str, Any]: ...
@@ -28,6 +50,23 @@ class Immutable(ABC):
     def metadata(self) -> Any:
         """A copy of whatever was given to keep with the model."""
         return copy.deepcopy(self._metadata)
+
+    @property
+    def columns(self) -> "pd.DataFrame":
+        """How `train` or `search` understood each column of the table.
+
+        By name: `type`, `kind`, `states`, `cuts`, the share that is `blank`, and for a column that was `left_out`, the
+        reason and its `remedy`. A model that was loaded or updated knows only its own variables.
+        """
+        return as_frame(self.account())
+
+    def account(self) -> list[dict[str, Any]]:
+        return account(self.variables, self._columns)
+
+    def read_from(self, columns: Sequence[Column]) -> Self:
+        """For a model that was just made. The columns are no part of its value, and are not saved."""
+        vars(self)["_columns"] = tuple(columns)
+        return self
 
     def replaced(self, **changes: Any) -> Self:
         return type(self)(**self._arguments() | changes)

@@ -4,18 +4,17 @@ import copy
 import graphlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ..data.labels import Matcher
 from ..data.statistics import Family
 from ..data.variables import Variable
-from ..errors import NetworkError, QueryError, listing, nearest, quoted
+from ..errors import NetworkError, QueryError, counted, listing, nearest, quoted
 from .checks import check_name, repeated
 from .declarations import declare_table, declare_variable
-from .immutable import Immutable
+from .immutable import Frozen, Immutable
 from .kinds import DiscreteTable, kind_of
 from .kinds.base import Node, Table
 from .record import Fitted
@@ -23,6 +22,13 @@ from .record import Fitted
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
+
+
+class Tuned(NamedTuple):
+    """A classifier's second set of tables. They predict better from many findings, and are wrong about all else."""
+
+    model: Any  # a network, or a weighted set of them
+    findings: int  # the fewest for which it answers
 
 
 class Network(Immutable):
@@ -43,6 +49,8 @@ class Network(Immutable):
         Anything that JSON can hold, to keep with the network.
     fitted : optional
         Another network's record of how it was fitted, whose attributes are the file's keys under "fitted".
+    tuned : optional
+        Another network's, as `train` makes it under `kind="auto"`.
 
     Attributes
     ----------
@@ -59,11 +67,11 @@ class Network(Immutable):
     (['Rain', 'Wet'], (('Rain', 'Wet'),))
     """
 
-    variables: Mapping[str, Variable]
     edges: tuple[tuple[str, str], ...]
     tables: Mapping[str, Table]
     parents: Mapping[str, tuple[str, ...]]  # in the order of the variable's table or, without one, of the edges
     order: tuple[str, ...]  # parents before children
+    tuned: Tuned | None
 
     def __init__(
         self,
@@ -73,6 +81,7 @@ class Network(Immutable):
         name: str | None = None,
         metadata: Any = None,
         fitted: Fitted | None = None,
+        tuned: Tuned | None = None,
     ) -> None:
         pairs = _pairs(edges)
         declared = dict(variables) if isinstance(variables, Mapping) else dict.fromkeys(variables or ())
@@ -89,9 +98,9 @@ class Network(Immutable):
             raise NetworkError(f"There is a table for {quoted(key)}, which is no variable of the network.")
         tables = {key: declare_table(key, cpts[key], tails[key], known) for key in known if key in cpts}
         parents = {key: tables[key].parents if key in tables else tuple(tails[key]) for key in known}
-        vars(self).update(
-            variables=MappingProxyType(known), tables=MappingProxyType(tables), parents=MappingProxyType(parents)
-        )
+        if tuned is not None:
+            _check_tuned(tuned, known, fitted)
+        vars(self).update(variables=Frozen(known), tables=Frozen(tables), parents=Frozen(parents), tuned=tuned)
         vars(self).update(edges=pairs, order=order, name=name, _metadata=copy.deepcopy(metadata), fitted=fitted)
 
     @cached_property
@@ -100,7 +109,7 @@ class Network(Immutable):
 
     @cached_property
     def nodes(self) -> Mapping[str, Node]:
-        return MappingProxyType({family[-1]: Node.of(self.variables, family) for family in self.families})
+        return Frozen({family[-1]: Node.of(self.variables, family) for family in self.families})
 
     @cached_property
     def derived(self) -> dict[type, Any]:
@@ -153,8 +162,8 @@ class Network(Immutable):
         import networkx as nx
 
         graph = nx.DiGraph(name=self.name or "")
-        if self.tables:
-            graph.graph["network"] = self  # for the counts, which the graph has no place for
+        if self.tables or any(variable.written or variable.values for variable in self.variables.values()):
+            graph.graph["network"] = self  # for the counts and all else that the graph has no place for
         for name, variable in self.variables.items():
             told = {key: getattr(variable, key) for key in ("states", "cuts", "kind", "gaussian")}
             graph.add_node(name, parents=self.parents[name], **told)
@@ -180,11 +189,13 @@ class Network(Immutable):
             "name": self.name,
             "metadata": self._metadata,
             "fitted": self.fitted,
+            "tuned": self.tuned,
         }
 
     def __repr__(self) -> str:
         title = f" {self.name!r}" if self.name else ""
-        return f"<Network{title}: {len(self.variables)} variables, {len(self.edges)} edges, {len(self.tables)} tables>"
+        sizes = map(counted, map(len, (self.variables, self.edges, self.tables)), ("variable", "edge", "table"))
+        return f"<Network{title}: {', '.join(sizes)}>"
 
 
 def find_variable(variables: Mapping[str, Variable], text: object) -> str:
@@ -223,6 +234,12 @@ def _pairs(edges: Iterable[Sequence[str]]) -> tuple[tuple[str, str], ...]:
     if twice := repeated(pairs):
         raise NetworkError(f"The edge {quoted(twice[0][0])} -> {quoted(twice[0][1])} is listed twice.")
     return tuple(pairs)
+
+
+def _check_tuned(tuned: Tuned, variables: Mapping[str, Variable], fitted: Fitted | None) -> None:
+    ours, theirs = ([(v.name, v.states, v.cuts) for v in own.values()] for own in (variables, tuned.model.variables))
+    if ours != theirs or fitted is None or fitted.target not in variables:
+        raise NetworkError('The "tuned" tables need a classifier with the very same variables. Remove them.')
 
 
 def _check_edge(parent: Variable, child: Variable) -> None:

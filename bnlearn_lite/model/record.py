@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from msgspec import Struct
 
-from ..data.reading import Reading
+from ..data.reading import Reading, Recoding, WeightSums
+from ..errors import OptionError
 
 
 class Record(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -49,11 +50,29 @@ class Fitted(Record, frozen=True):
     chosen: str | None = None  # what `auto` chose, in words
     em: EmRecord | None = None
     search: SearchRecord | None = None
+    recode: Recoding | None = None
+    date_format: str | None = None
+    sampling_weights: str | None = None
+    sampling: WeightSums | None = None
 
     def reading(self, given: Reading) -> Reading:
         """Read further rows as the first were read, unless told otherwise. A file's own layout never carries over."""
-        names = ("missing", "weights", "na", "exact_labels")
-        return replace(given, **{name: getattr(self, name) for name in names if getattr(given, name) is None})
+        names = ["missing", "na", "exact_labels"]
+        if given.weights is None and given.sampling_weights is None:
+            names += ["weights", "sampling_weights"]
+        kept = {name: getattr(self, name) for name in names if getattr(given, name) is None}
+        return self.spellings(replace(given, **kept))
+
+    def spellings(self, given: Reading) -> Reading:
+        """With what the model knows of how its cells are spelt, which holds even for a fresh fit."""
+        return replace(given, kept_recode=self.recode, date_format=given.date_format or self.date_format)
+
+    def rescaling(self, reading: Reading) -> float:
+        """What the rows seen so far must be multiplied by, since further sampling weights change the scale of all."""
+        if self.rows and bool(self.sampling_weights) != bool(reading.sampling_weights):
+            how = "with" if self.sampling else "without"
+            raise OptionError(f"The model's rows were read {how} --sampling-weights, so further rows must be too.")
+        return reading.sampling.scale / self.sampling.scale if reading.sampling and self.sampling else 1.0
 
 
 class Scoring(Record, frozen=True):

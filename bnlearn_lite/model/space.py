@@ -77,13 +77,8 @@ class HypothesisSpace(Immutable):
                 member.network.require_tables()
                 if (aligned := _aligned(member.network, members[0].network.variables)) is not member.network:
                     members[at] = replace(member, network=aligned)
-        vars(self).update(
-            hypotheses=tuple(members), name=name, _metadata=copy.deepcopy(metadata), fitted=fitted, scoring=scoring
-        )
-
-    @property
-    def variables(self) -> Mapping[str, Variable]:
-        return self.hypotheses[0].network.variables
+        vars(self).update(hypotheses=tuple(members), variables=members[0].network.variables, scoring=scoring)
+        vars(self).update(name=name, _metadata=copy.deepcopy(metadata), fitted=fitted)
 
     @property
     def is_classifier(self) -> bool:
@@ -134,6 +129,11 @@ def normalised(logs: np.ndarray) -> np.ndarray:
     """Log weights shifted so that the weights sum to one along the first axis."""
     logs = logs - logs.max(axis=0)
     return logs - np.log(np.exp(logs).sum(axis=0))
+
+
+def is_only_tuned(model: Model) -> bool:
+    """Release 0.1.0 saved tuned tables without counted ones beside them."""
+    return bool(model.fitted and model.fitted.method == "tuned") and not (isinstance(model, Network) and model.tuned)
 
 
 def networks_of(model: Model) -> list[Network]:

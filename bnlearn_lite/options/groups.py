@@ -56,7 +56,8 @@ class Group:
 class ReadingOptions(Group):
     """None leaves a choice to the job, to the model's own record, or to the file."""
 
-    weights: str | None = Option("A column of frequencies.", metavar="COLUMN").field()
+    weights: str | None = Option("A column of frequencies: a row counts so many times.", metavar="COLUMN").field()
+    sampling_weights: str | None = Option("A column of relative weights, as in a survey.", metavar="COLUMN").field()
     missing: str | None = Option(
         "What to do about missing cells. A fit takes what is available; a score drops the row, unless that loses over "
         "half, and takes neither available nor em.",
@@ -66,7 +67,20 @@ class ReadingOptions(Group):
         "A marker of missing cells, in place of ? NA N/A NaN null.", metavar="TEXT", repeat=True
     ).field()
     exact_labels: bool | None = Option("Keep apart spellings such as Aa and aa.", bool).field()
+    recode: Mapping[str, Mapping[str, str]] | None = Option(
+        "Read OLD as NEW in that column; an empty NEW means missing.",
+        (str, str, str),
+        "COLUMN OLD NEW",
+        repeat=True,
+        python="{column: {old: new}}",
+    ).field()
+    date_format: str | None = Option("How dates are written, as for strptime: %d/%m/%Y.", metavar="FORMAT").field()
+    names: Sequence[str] | None = Option(
+        "The file has no header, and these are its columns.", metavar="A,B,...", python="list of str"
+    ).field()
+    no_header: bool | None = Option("The file has no header: call its columns column1, column2, ...", bool).field()
     separator: str | None = Option("Between cells, such as ';' or tab.", metavar="CHAR").field()
+    quote: str | None = Option('The character that quotes a cell, or none; else ".', metavar="CHAR").field()
     encoding: str | None = Option("Of the text, such as cp1252.", metavar="NAME").field()
     decimal: str | None = Option("The decimal mark.", choices=(".", ",")).field()
     skip: int | None = Option("The lines above the header.", int, "LINES", least=0).field()
@@ -108,8 +122,14 @@ class ColumnOptions(Group):
     ).field()
     columns: Sequence[str] | None = Option("Use only these columns.", metavar="COLUMN", repeat=True).field()
     exclude: Sequence[str] | None = Option("Leave these columns out.", metavar="COLUMN", repeat=True).field()
-    cuts: Mapping[str, Sequence[float]] | None = Option(
-        "Cut this column here, as in Age=18,65.", metavar="COLUMN=CUT,...", repeat=True, python="{column: cuts}"
+    cuts: Mapping[str, Sequence[Any]] | None = Option(
+        "Cut this column, which may be the target, here: Age=18,65 or Joined=2020-01-01.",
+        metavar="COLUMN=CUT,...",
+        repeat=True,
+        python="{column: cuts}",
+    ).field()
+    gaussian: Sequence[str] | None = Option(
+        "Model this column as Gaussian, however few its values.", metavar="COLUMN", repeat=True
     ).field()
 
 

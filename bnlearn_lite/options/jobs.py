@@ -23,7 +23,8 @@ _GIVEN = {"given": Option("A finding.", metavar="VAR=VALUE", repeat=True)}
 _KIND = Option("Naive Bayes, its tree-augmented or averaged form, or the best on trial.", choices=CLASSIFIERS)
 _MODEL_OUTPUT = _output("The file to save the model in.")
 _ROWS_OUTPUT = _output("A .csv, .csv.gz, .parquet or .xlsx file to stream the rows to; - prints them.", False) | {
-    "raw": Option("Put no apostrophe before text that a spreadsheet would run.", bool, default=False)
+    "raw": Option("Put no apostrophe before text that a spreadsheet would run.", bool, default=False),
+    "typed": Option("Give integers or booleans where all of a variable's states spell them.", bool, default=False),
 }
 _CONFIDENCE = Option("Take tables without counts as a prior worth so many cases a row.", float)
 _TRAINING = ColumnOptions.declared() | EstimatorOptions.declared() | EmOptions.declared()
@@ -108,7 +109,7 @@ OPTIONS: dict[str, dict[str, Option]] = {
         ),
         **_RULE,
         **_ROWS_OUTPUT,
-        **ReadingOptions.declared(hidden=["weights", "missing"]),
+        **ReadingOptions.declared(hidden=["weights", "sampling_weights", "missing"]),
     },
     "sample": {
         "n": Option("How many rows.", int, "ROWS", least=0, required=True, spelt=("-n", "--rows")),
@@ -132,7 +133,7 @@ OPTIONS: dict[str, dict[str, Option]] = {
         "kind": replace(_KIND, default="naive"),
         **EstimatorOptions.declared("method", "alpha", "ess"),
         **ColumnOptions.declared(),
-        **ReadingOptions.declared("missing", "na"),
+        **ReadingOptions.declared("missing", "na", "recode", "date_format"),
         "confidence": _CONFIDENCE,
     },
 }

@@ -24,7 +24,7 @@ def _as_keyword(mention: re.Match[str]) -> str:
     word = following.strip()
     if option.type is bool:
         return f"{keyword}=True{following}"
-    if word in option.choices:
+    if word in option.choices or word == "none":
         return f"{keyword}={word!r}"
     is_value = word.isupper() or word[:1].isdigit() or word[:1] in ("'", '"')
     return f"{keyword}={word if is_value else following}"

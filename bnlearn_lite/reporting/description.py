@@ -84,7 +84,7 @@ class Description:
     def _table(self, network: Network, name: str) -> list[str]:
         variable, title = network.variables[name], table_title(network, name)
         if variable.cuts:
-            title += f", cut at {', '.join(f'{cut:.12g}' for cut in variable.cuts[:MOST_STATES])}"
+            title += f", cut at {listing(variable.cuts, MOST_STATES, variable.spelt)}"
         if name not in network.tables:
             told = "" if variable.numeric else f"; states: {listing(variable.states, words=str) or 'from the data'}"
             return paragraph(f"{title}: no table yet{told}")

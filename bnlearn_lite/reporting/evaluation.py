@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..errors import counted
+from .columns import columns_text
 from .text import cases, grid, paragraph
 
 MOST_CLASSES = 30  # past this, the commonest mistakes stand in for the confusion matrix
@@ -14,7 +15,8 @@ MOST_MISTAKES = 15
 def evaluation_text(results: Sequence[Mapping[str, Any]]) -> list[str]:
     first = results[0]
     rows = counted(first["rows"], "row")
-    lines = [f"{first['folds']} stratified folds of {rows}." if "folds" in first else f"Tested on {rows}.", ""]
+    lines = columns_text(first["columns"]) if "columns" in first else []
+    lines += [f"{first['folds']} stratified folds of {rows}." if "folds" in first else f"Tested on {rows}.", ""]
     titles = {"accuracy": "accuracy", "accuracy_sd": "sd", "log_loss": "log loss", "auc": "AUC"}
     shown = [key for key in titles if any(figures.get(key) is not None for figures in results)]
     table = [[figures["name"], *(_figure(figures[key]) for key in shown)] for figures in results]
@@ -32,14 +34,14 @@ def _figure(value: float | None) -> str:
 def _details(figures: Mapping[str, Any]) -> list[str]:
     classes, confusion = figures["classes"], figures["confusion"]
     matrix = len(classes) <= MOST_CLASSES
-    lines = paragraph(f"{figures['name']}, by true class{'; under >X, the rows predicted as X' if matrix else ''}:")
+    lines = paragraph(f"{figures['name']}, by true class{', with the rows predicted as each' if matrix else ''}:")
     table = [
         [state, _figure(own["precision"]), _figure(own["recall"]), cases(own["support"])]
         + [cases(rows) for rows in confusion[state].values() if matrix]
         for state, own in classes.items()
     ]
     lines += grid(
-        ["class", "precision", "recall", "rows", *(f">{state}" for state in classes if matrix)], table, 1, "  "
+        ["class", "precision", "recall", "rows", *(f"as {state}" for state in classes if matrix)], table, 1, "  "
     )
     if not matrix:
         mistakes = Counter({(a, b): n for a, row in confusion.items() for b, n in row.items() if a != b and n})

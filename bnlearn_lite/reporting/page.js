@@ -21,10 +21,12 @@ function showChance(meter, p) {
   meter.querySelector(".value").textContent = Number.isNaN(p) ? "–" : chance(p);
 }
 
-function takeEvidence(networks) {
+function takeEvidence(plans) {
+  const networks = plans.filter((plan) => !plan.findings), tuned = plans.filter((plan) => plan.findings);
   const cards = all(".card").sort((a, b) => a.dataset.variable - b.dataset.variable);
   const states = cards.map((card) => all("button", card));
   const sizes = states.map((buttons) => buttons.length);
+  const target = cards.findIndex((card) => "target" in card.dataset);
   const history = [new Map()];
   const nameIn = (element) => element.querySelector(".name").textContent;
   const words = ([variable, state]) => `${nameIn(cards[variable])} = ${nameIn(states[variable][state])}`;
@@ -60,7 +62,6 @@ function takeEvidence(networks) {
 
   // A classifier's answer stays in sight, wherever its card may be.
   function prediction({ marginals }) {
-    const target = cards.findIndex((card) => "target" in card.dataset);
     if (target < 0 || history.at(-1).has(target)) return "";
     const top = Math.max(...marginals[target]), best = marginals[target].findIndex((p) => p >= top * (1 - 1e-12));
     return ` Prediction: ${words([target, best])} (${chance(top)}).`;
@@ -68,6 +69,9 @@ function takeEvidence(networks) {
 
   function draw() {
     const findings = history.at(-1), answer = infer(networks, sizes, findings);
+    if (answer && findings.size >= tuned[0]?.findings && !findings.has(target)) {
+      answer.marginals[target] = infer(tuned, sizes, findings).marginals[target];
+    }
     cards.forEach((card, variable) => {
       card.classList.toggle("given", findings.has(variable));
       states[variable].forEach((button, state) => {

@@ -13,7 +13,7 @@ import numpy as np
 from ..data.variables import Variable
 from ..errors import LimitError, OptionError, log
 from ..model.network import Network
-from ..model.space import Model
+from ..model.space import Model, is_only_tuned
 from .drawing import MOST_STATES, Layout, card_lines, drawn_network, layout, undrawn
 from .markup import Html, bar, joined, tag
 from .page_tables import ranking, tables
@@ -34,6 +34,8 @@ def page(model: Model, title: str, bars: Bars, plans: list[Any] | str, on_data: 
         sections["Members" if model.is_classifier else "Ranking"] = ranking(model, live=not isinstance(plans, str))
     sections |= {**on_data, "Tables": tables(model)}
     fitted = how_fitted(model.fitted) or ["The model holds no record of being fitted to data."]
+    if is_only_tuned(model):
+        fitted.append("Its tables suit complete rows: with findings left out, its answers can be far off.")
     script = '"use strict";\n' + _asset("page_inference.js") + _asset("page.js")
     return Template(_asset("page.html")).substitute(
         title=joined(title),

@@ -1,4 +1,4 @@
-// Runs the plans that live.py exports, as inference/logspace.py does: forward in logs, so that nothing
+// Runs the plans that inference/portable.py exports, as inference/logspace.py does: forward in logs, so that nothing
 // underflows, and then backward in shares of the posterior. `findings` maps a variable's number to its state's.
 
 // For each cell of the joint shape, the cell of an input whose own shape has a 1 on the axes that it lacks.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..data.tally import Tally
-from ..errors import counted
+from ..errors import counted, listing
 from ..model.kinds.base import FEW_CASES
 from ..model.network import Network
 from ..model.space import HypothesisSpace, Model
@@ -66,7 +66,7 @@ def _table(network: Network, name: str, thin: Mapping[str, Any] | None, among: i
             flag = tag("small", "▲ little data" if line.cases else "▲ no data", class_="flag")
             cells.append((cases(line.cases), line.thin and flag))
         rows.append(row(line.states, cells, class_="thin" if line.thin else None))
-    notes = [f"Cut at {', '.join(f'{cut:.12g}' for cut in variable.cuts[:MOST_COLUMNS])}."] if variable.cuts else []
+    notes = [f"Cut at {listing(variable.cuts, MOST_COLUMNS, variable.spelt)}."] if variable.cuts else []
     notes += part.notes("The command show --rows 0 gives all.")
     if thin and thin["left_out"]:
         notes.append(f"Left out for a missing cell: {counted(thin['left_out'], 'row')}.")
@@ -161,6 +161,8 @@ def performance(measures: Mapping[str, Any], source: str, target: str) -> Html:
         "commonest class. If the model was fitted on these rows, the figures flatter it; the command evaluate "
         "cross-validates."
     )
+    if measures["accuracy"] <= measures["baseline"]:
+        intro += " The model does no better than that baseline."
     if len(states) < len(classes):
         intro += f" Shown are the {len(states)} commonest of {len(classes):,} classes."
     blocks = (tag("div", tag("h3", title), table(title, *part)) for title, part in parts.items())

@@ -7,6 +7,7 @@ from typing import Any
 from ..errors import counted
 from ..model.network import Network
 from ..model.record import SearchRecord
+from .columns import columns_text
 from .results import MOST_ROWS
 from .summary import summary, summary_json
 from .text import amount, clip, cut_short, grid, paragraph
@@ -36,7 +37,7 @@ def search_json(network: Network) -> dict[str, Any]:
     keys = ("score", "bits", "empty_bits", "exact", "interrupted", "undirected", "bootstrap")
     strengths = [dict(zip(("parent", "child", "joined", "directed"), edge, strict=True)) for edge in record.strengths]
     found = {"log_score": _log_score(record), "edges": network.edges, "strengths": strengths}
-    return {key: getattr(record, key) for key in keys} | found | fitted
+    return {key: getattr(record, key) for key in keys} | found | fitted | {"columns": network.account()}
 
 
 def search_text(network: Network) -> list[str]:
@@ -55,7 +56,7 @@ def search_text(network: Network) -> list[str]:
     notes = ["The data cannot tell the direction of an edge marked --."] if undirected else []
     notes += [f"Shares are of {counted(record.bootstrap, 'resample')}."] if record.strengths else []
     notes += ["An edge is no proof of cause."] if rows else []
-    return [*lines, *paragraph(" ".join(notes)), "", *summary(network)]
+    return [*columns_text(network.account()), *lines, *paragraph(" ".join(notes)), "", *summary(network)]
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:

@@ -38,8 +38,9 @@ def how_fitted(record: Fitted | None) -> list[str]:
     rows = counted(record.rows_used, "row")
     rows += f" of the {cases(record.rows)} read" if record.rows_used < record.rows else ""
     rows += f", weighted by {record.weights}" if record.weights else ""
+    rows += f", the effective size under the weights {record.sampling_weights}" if record.sampling_weights else ""
     method = f"{record.method} ({', '.join(details)})" if details else record.method
-    verb = "Tuned" if method == "tuned" else f"Fitted by {method}"
+    verb = "Tuned" if record.method == "tuned" else f"Fitted by {method}"
     sentences = [f"{verb} on {rows}." if method else f"Has seen {rows}."]
     if record.target:
         chosen = f", which chose {record.chosen}" if record.chosen else ""

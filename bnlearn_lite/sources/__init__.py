@@ -7,12 +7,16 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+from ..data.batch import Request
 from ..data.reading import Reading
+from ..data.weights import weight_sums
 from ..errors import DataError, OptionError, listing, log
-from ..files import accessing, locate
+from ..files import PathLike, accessing, check_spares, locate
 from .base import Concatenation, Source
 
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
@@ -22,23 +26,36 @@ _IN_FOLDERS = (".csv", ".tsv", *PARQUET, *WORKBOOKS)
 
 
 @runtime_checkable
-class _ArrowStream(Protocol):
+class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 
 @contextmanager
-def open_source(data: Any, reading: Reading, repeatable: bool = False) -> Iterator[Source]:
-    """A path, folder, glob, list of these, `-`, or frame as a source. A `repeatable` one can be read many times."""
+def open_source(
+    data: Any, reading: Reading, repeatable: bool = False, output: PathLike | None = None
+) -> Iterator[Source]:
+    """A path, folder, glob, list of these, `-`, or frame as a source. A `repeatable` one can be read many times.
+
+    The job's `output` must be none of its files.
+    """
     with ExitStack() as stack:
-        source = _source(data, reading, repeatable, stack)
-        for option in ("separator", "encoding", "skip", "sheet"):
+        source = _source(data, reading, repeatable or bool(reading.sampling_weights), output, stack)
+        for option in ("separator", "quote", "encoding", "skip", "sheet", "names", "no_header"):
             if getattr(reading, option) is not None and option not in source.layout_options:
-                raise OptionError(f"--{option} does not apply to {source.name}.")
+                raise OptionError(f"--{option.replace('_', '-')} does not apply to {source.name}.")
         if reading.scheduler is not None:
             from .cluster import connected
 
             source = stack.enter_context(connected(source))
-        yield source
+        yield with_weight_sums(source)
+
+
+def with_weight_sums(source: Source) -> Source:
+    """The scale of sampling weights depends on them all, and on those of a model's earlier rows."""
+    if column := (reading := source.reading).sampling_weights:
+        sums = source.total(Request((column,), weights=column), partial(weight_sums, reading))
+        source.reading = replace(reading, sampling=sums + reading.sampling if reading.sampling else sums)
+    return source
 
 
 def is_dask_frame(data: Any) -> bool:
@@ -49,11 +66,14 @@ def is_pandas_frame(data: Any) -> bool:
     return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
 
 
-def _source(data: Any, reading: Reading, repeatable: bool, stack: ExitStack) -> Source:
+def _source(data: Any, reading: Reading, repeatable: bool, output: PathLike | None, stack: ExitStack) -> Source:
     if isinstance(data, str | os.PathLike):
         data = [data]
     if isinstance(data, list | tuple) and data and all(isinstance(path, str | os.PathLike) for path in data):
-        files = [_file(name, path, reading, repeatable, stack) for given in data for name, path in _expand(given)]
+        paths = [pair for given in data for pair in _expand(given)]
+        for _, path in paths:
+            check_spares(output, path or 0)
+        files = [_file(name, path, reading, repeatable, stack) for name, path in paths]
         return files[0] if len(files) == 1 else Concatenation(", ".join(map(str, data[:3])), reading, files)
     if is_pandas_frame(data):
         from .memory import FrameSource
@@ -63,7 +83,7 @@ def _source(data: Any, reading: Reading, repeatable: bool, stack: ExitStack) -> 
         from .cluster import DaskFrameSource
 
         return DaskFrameSource(data, reading)
-    if isinstance(data, _ArrowStream):
+    if isinstance(data, ArrowStream):
         from .arrow import StreamSource
 
         return StreamSource(data, reading, repeatable)

@@ -11,8 +11,9 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from ..data.batch import Batch, Column, Request
+from ..data.labels import Matcher
 from ..data.reading import Reading
-from ..errors import DataError
+from ..errors import DataError, listing, log
 from ..files import accessing
 from ..progress import tracked
 from .base import Loaders, Source
@@ -50,6 +51,30 @@ def _regrouped(pieces: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[
     yield pa.Table.from_batches(waiting) if waiting else schema.empty_table()
 
 
+def _without_index(schema: pa.Schema, hints: Sequence[str], source: str) -> list[str]:
+    """pandas stores its index among the columns. As in a DataFrame it is none of them, unless it is asked for."""
+    asked, stored = Matcher(hints), (schema.pandas_metadata or {}).get("index_columns", ())
+    index = [name for name in schema.names if name in stored and not asked.find(name)]
+    if named := [name for name in index if not name.startswith("__")]:
+        log.warning("%s: left out %s, which pandas saved as the index. --columns can name it.", source, listing(named))
+    return [name for name in schema.names if name not in index]
+
+
+def _codable(metadata: Any) -> set[str]:
+    """The columns that pyarrow can read as dictionaries: those that are neither nested nor delta-encoded."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    chunks = (group.column(at) for group in groups for at in range(group.num_columns))
+    delta = {chunk.path_in_schema for chunk in chunks if any(name.startswith("DELTA") for name in chunk.encodings)}
+    return {column.path for column in metadata.schema} - delta
+
+
+def _load_pandas_types() -> None:
+    """pandas tells pyarrow of its intervals and periods when it first converts one."""
+    import pandas as pd
+
+    pa.array(pd.interval_range(0, 1).array)
+
+
 class StreamSource(Source):
     name = "the frame"
 
@@ -62,7 +87,7 @@ class StreamSource(Source):
         self.frame = reader.read_all() if repeatable else reader
 
     def header(self, hints: Sequence[str] = ()) -> list[str]:
-        return self.frame.schema.names
+        return _without_index(self.frame.schema, hints, self.name)
 
     def loaders(self, request: Request) -> Loaders:
         reader = pa.RecordBatchReader.from_stream(self.frame)
@@ -96,20 +121,21 @@ class ParquetSource(Source):
 
     def header(self, hints: Sequence[str] = ()) -> list[str]:
         with self._opened() as file:
-            stored = file.schema_arrow.names
-        return stored + [name for name in self._partition if name not in stored]
+            schema = file.schema_arrow
+        return _without_index(schema, hints, self.name) + [name for name in self._partition if name not in schema.names]
 
     def loaders(self, request: Request) -> Loaders:
-        header = self.header()
-        wanted = {name: header[at] for name, at in request.positions(header, self.name).items()}
         with self._opened() as file:
-            stored = [field for field in file.schema_arrow if field.name in wanted.values()]
+            fields, codable = file.schema_arrow, _codable(file.metadata)
+        header = [*fields.names, *(name for name in self._partition if name not in fields.names)]
+        wanted = {name: header[at] for name, at in request.positions(header, self.name).items()}
+        stored = [field for field in fields if field.name in wanted.values()]
+        if any((field.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas.") for field in stored):
+            _load_pandas_types()
         names = [field.name for field in stored]
         constant = {name: value for name, value in self._partition.items() if name not in names}
         schema = pa.schema([*stored, *((name, pa.string()) for name in constant)])
-        with self._opened(
-            read_dictionary=[field.name for field in stored if not pa.types.is_nested(field.type)]
-        ) as file:
+        with self._opened(read_dictionary=[name for name in names if name in codable]) as file:
             groups = self.row_groups or range(file.num_row_groups)
             before = sum(file.metadata.row_group(group).num_rows for group in range(groups.start))
 

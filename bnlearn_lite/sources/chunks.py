@@ -10,7 +10,7 @@ import numpy as np
 from .. import limits
 from ..errors import LimitError
 from ..files import detect_encoding
-from .header import records
+from .dialect import Dialect
 
 _LINE_END = re.compile(rb"\r\n?|\n|$")
 
@@ -21,6 +21,7 @@ class Chunk:
     first_line: int
     encoding: str | None  # None while the file has shown only ASCII
     regular: bool  # every quote opens a cell, closes one, or is doubled inside one
+    last: bool = False
 
 
 def count_lines(content: bytes | bytearray) -> int:
@@ -45,7 +46,7 @@ def fill(stream: Any, start: bytes | bytearray, more: int) -> tuple[bytearray, b
 @dataclass
 class Cutter:
     source: str
-    separator: str
+    dialect: Dialect
     one_column: bool
     size: int
     line: int
@@ -73,17 +74,18 @@ class Cutter:
             if content or ended:
                 if self.encoding is None and not content.isascii():
                     self.encoding = detect_encoding(b"\n".join(x for x in content.splitlines() if not x.isascii()))
-                yield Chunk(content, self.line, self.encoding, regular)
+                yield Chunk(content, self.line, self.encoding, regular, ended)
                 self.line += count_lines(content)
 
     def _last_row_end(self, content: bytearray, ended: bool) -> tuple[int, bool]:
-        end = len(content) if ended else _line_start(content, len(content) - 1)
-        if content.find(b'"', 0, end) < 0:
+        end = len(content) if ended else line_start(content, len(content) - 1)
+        quote = self.dialect.quote.encode()
+        if not quote or content.find(quote, 0, end) < 0:
             return end, True
         letters = np.frombuffer(content, np.uint8)
-        quotes = np.flatnonzero(letters[:end] == ord('"'))
+        quotes = np.flatnonzero(letters[:end] == quote[0])
         borders = np.zeros(256, bool)
-        borders[list(b'"\r\n' + self.separator.encode())] = True
+        borders[list(quote + b"\r\n" + self.dialect.separator.encode())] = True
         opening, closing = quotes[::2], quotes[1::2]
         regular = (
             borders[letters[opening[opening > 0] - 1]].all() and borders[letters[closing[closing < end - 1] + 1]].all()
@@ -92,14 +94,14 @@ class Cutter:
             return end, bool(regular) and len(quotes) % 2 == 0
         if regular:
             while (before := int(np.searchsorted(quotes, end))) % 2:
-                end = _line_start(content, quotes[before - 1])
+                end = line_start(content, quotes[before - 1])
             return end, True
         # A quote inside a bare cell, as in 5" pipe, spoils counting quotes: follow the rows one by one.
         lines = content[:end].splitlines(keepends=True)
-        ends = [0, *(read for read, _ in records((line.decode("latin-1") for line in lines), self.separator))]
+        ends = [0, *(read for read, _ in self.dialect.records(line.decode("latin-1") for line in lines))]
         return sum(map(len, lines[: ends[-2]])), False
 
 
-def _line_start(content: bytearray, before: int) -> int:
+def line_start(content: bytearray, before: int) -> int:
     feed = content.rfind(b"\n", 0, before + 1)
     return max(feed, content.rfind(b"\r", feed + 1, before)) + 1

@@ -1,38 +1,19 @@
 """Columns as Arrow and pandas hold them."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ..data.batch import Column, Selection
+from ..data.batch import CodedColumn, Column, Selection
 from ..data.labels import spell
+from ..data.variables import MISSING_STATE
 from ..errors import DataError, quoted
 
 COMPILED_FROM = 100_000  # cells of plain text in one batch
-
-
-@dataclass(frozen=True)
-class CodedColumn:
-    texts: Sequence[str]
-    codes: np.ndarray
-    categorical: bool = False
-    typed: bool = False
-
-    def spellings(self) -> tuple[Sequence[str], np.ndarray]:
-        return self.texts, self.codes
-
-    def numbers(self) -> None:
-        return None
-
-    def take(self, rows: Selection) -> "CodedColumn":
-        return replace(self, codes=self.codes[rows])
-
-    def to_arrow(self) -> pa.Array:
-        indices = pa.array(self.codes.astype(np.int32), mask=self.codes < 0)
-        return pa.DictionaryArray.from_arrays(indices, pa.array(self.texts, pa.string()))
 
 
 @dataclass(frozen=True)
@@ -93,10 +74,19 @@ def joined(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
 
 
-def arrow_column(array: pa.Array | pa.ChunkedArray, name: str, source: str) -> ArrowColumn:
-    if pa.types.is_nested(array.type) or isinstance(array.type, pa.BaseExtensionType):
-        raise DataError(f"{source}: the column {quoted(name)} holds {array.type}, not single values. Exclude it.")
-    return ArrowColumn(array)
+def arrow_column(array: pa.Array | pa.ChunkedArray, name: str, source: str) -> Column:
+    kind = array.type
+    if isinstance(kind, pa.BaseExtensionType):
+        if not pa.types.is_nested(kind.storage_type) or kind.extension_name == "pandas.interval":
+            values = array.to_pandas() if kind.extension_name.startswith("pandas.") else array.to_pylist()
+            return text_column(list(map(spell, values)))
+    elif pa.types.is_decimal(kind) and kind.bit_width < 128:  # few of pyarrow's functions take the narrow ones
+        return ArrowColumn(array.cast(pa.decimal128(kind.precision, kind.scale)))
+    elif pa.types.is_float16(kind):
+        return text_column(list(map(spell, array.to_numpy(zero_copy_only=False))))
+    elif not pa.types.is_nested(kind):
+        return ArrowColumn(array)
+    raise DataError(f"{source}: the column {quoted(name)} holds {kind}, not single values. Exclude it.")
 
 
 def series_column(series: Any) -> Column:
@@ -120,6 +110,29 @@ def to_series(array: pa.Array) -> Any:
     if pa.types.is_dictionary(array.type):  # before version 23, pyarrow refuses the unsigned codes that Polars has
         array = array.cast(pa.dictionary(pa.int64(), array.type.value_type, array.type.ordered))
     return array.to_pandas()
+
+
+def label_array(labels: Sequence[str], codes: np.ndarray, typed: bool) -> pa.Array:
+    """−1 is a null. `typed` gives integers or booleans where all the labels spell them; then "(missing)" is a null."""
+    known = [label for label in labels if label != MISSING_STATE]
+    mask = codes < 0 if codes.min(initial=0) < 0 else None
+    values: list[Any] = []
+    if typed and all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in known):
+        values = list(map(int, known))
+    elif typed and len({label.lower() for label in known} & {"true", "false"}) == len(known):
+        values = [label.lower() == "true" for label in known]
+    if values:
+        return pa.array([*values, None]).take(pa.array(codes, mask=mask))
+    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=mask), pa.array(labels, pa.string()))
+
+
+def to_pandas(table: pa.Table) -> Any:
+    """Integers and booleans stay so, also where some are null."""
+    frame = table.to_pandas()
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if column.null_count and column.type in (pa.int64(), pa.bool_()):
+            frame[name] = frame[name].astype("boolean" if column.type == pa.bool_() else "Int64")
+    return frame
 
 
 def text_column(cells: Sequence[str]) -> CodedColumn:

@@ -21,7 +21,8 @@ from ..files import accessing, detect_encoding
 from ..progress import progress
 from .base import Loaders, Source
 from .chunks import Chunk, Cutter, count_lines, fill
-from .header import HEAD_LINES, Layout, find_layout
+from .header import HEAD_LINES
+from .layout import Layout, find_layout
 from .parser import Parser, decoded
 
 HEAD_BYTES = 1 << 16
@@ -57,7 +58,7 @@ class TextSource(Source):
     reading: Reading
     compression: str | None = None
     span: Span | None = None
-    layout_options = frozenset({"separator", "encoding", "skip"})
+    layout_options = frozenset({"separator", "quote", "encoding", "skip", "names", "no_header"})
     is_file = True
 
     def header(self, hints: Sequence[str] = ()) -> list[str]:
@@ -124,7 +125,7 @@ class TextSource(Source):
             shown = replace(shown, encoding=self._encoding_of(shown.content, True))
         text = list(io.StringIO(decoded(shown, self.name).removeprefix("\ufeff"), newline=""))
         layout = find_layout(text, hints, self.reading, self.name)
-        start = sum(map(len, lines[: skip + layout.lines]))
+        start = sum(map(len, lines[: skip + layout.lines])) or len(head) - len(head.removeprefix(codecs.BOM_UTF8))
         chunks = self._cutter(layout, skip + layout.lines + 1, shown.encoding).chunks(stream, head[start:])
         return _Body(layout, chunks, None if transcoded or self.compression else start, file)
 
@@ -137,7 +138,7 @@ class TextSource(Source):
 
     def _cutter(self, layout: Layout, line: int, encoding: str | None) -> Cutter:
         size = max(CHUNK_BYTES, min(CHUNK_BYTES_PER_COLUMN * len(layout.header), PORTION_BYTES))
-        return Cutter(self.name, layout.separator, len(layout.header) == 1, size, line, encoding)
+        return Cutter(self.name, layout.dialect, len(layout.header) == 1, size, line, encoding)
 
 
 class _Transcoded(io.RawIOBase):

@@ -1,37 +1,19 @@
-"""Finding the header under title lines, and with it the separator and the decimal mark."""
+"""Finding a table's header under title lines, in a text file or a sheet; and seeing when there is none."""
 
-import importlib.util
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
-from .. import limits
-from ..data.labels import Matcher, Notation, number_text, reads_two_ways
+import numpy as np
+
+from ..data.amounts import parse_number
+from ..data.labels import Matcher, fold, number_text
 from ..data.reading import Reading
-from ..errors import DataError, counted, listing, quoted
+from ..errors import DataError, counted, quoted
+from .dialect import Record, filled
 
-SEPARATORS = (",", ";", "\t", "|")
 HEAD_LINES = 100
-
-Record = list[str]
-
-# The limit on a cell's length belongs to the module, so an instance of our own leaves the process's `csv` as it was.
-_spec: Any = importlib.util.find_spec("_csv")
-own_csv = importlib.util.module_from_spec(_spec)
-_spec.loader.exec_module(own_csv)
-own_csv.field_size_limit(4 * limits.ROW_BYTES)
-
-
-def records(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[tuple[int, Record]]:
-    """Each record, with the number of lines read to reach its end."""
-    reader = own_csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=strict)
-    return ((reader.line_num, cells) for cells in reader)
-
-
-def filled(cells: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
 
 
 def find_header(rows: Sequence[Record], hints: Sequence[str]) -> tuple[int, int]:
@@ -49,7 +31,7 @@ def find_header(rows: Sequence[Record], hints: Sequence[str]) -> tuple[int, int]
 def _header_by_shape(rows: Sequence[Record]) -> int:
     """The first row that is no title."""
     used = [at for at, row in enumerate(rows) if filled(row)]
-    width = Counter(len(rows[at]) for at in reversed(used)).most_common(1)[0][0]
+    width = usual_width(rows)
     columns = {column for at in used if len(rows[at]) == width for column, cell in enumerate(rows[at]) if cell.strip()}
 
     def is_full(row: Record) -> bool:  # the first column may be an index without a name
@@ -77,61 +59,59 @@ def _stands_out(row: Record, body: Sequence[Record]) -> bool:
     return sum(patterned) >= min(2, len(columns))
 
 
-def find_notation(rows: Sequence[Record], separator: str, reading: Reading) -> Notation:
-    """Take decimal commas only where the head of a file shows them."""
-    if reading.decimal or separator == ",":
-        return reading.notation
-    marks = {cell: max(",.", key=cell.rfind) for row in rows for cell in row if "," in cell or "." in cell}
-    clear = {cell: mark for cell, mark in marks.items() if number_text(cell) and not reads_two_ways(cell)}
-    # A mark that a number holds twice groups its thousands, which leaves the other for decimals.
-    shown = {mark for cell, mark in clear.items() if cell.count(mark) == 1} or {",.".strip(m) for m in clear.values()}
-    doubtful = separator == ";" and any(mark == "," and reads_two_ways(cell) for cell, mark in marks.items())
-    return Notation(",") if "," in shown or (doubtful and not shown) else Notation()
+def usual_width(rows: Sequence[Record]) -> int:
+    return Counter(len(row) for row in reversed(rows) if filled(row)).most_common(1)[0][0]
 
 
-def title_note(source: str, above: Sequence[Record], line: int, unit: str = "line") -> tuple[str, ...]:
-    titles = [row for row in above if filled(row)]
-    if not titles:
-        return ()
-    first = quoted(next(cell for cell in titles[0] if cell.strip()))
-    skipped = counted(len(titles), unit)
-    return (f"{source}: took {unit} {line} as the header, and skipped {skipped} above it ({first}). --skip overrides.",)
+def stated_header(rows: Sequence[Record], reading: Reading) -> Record:
+    """For rows that have none of their own."""
+    return list(reading.names or (f"column{at + 1}" for at in range(usual_width(rows))))
 
 
-@dataclass(frozen=True)
-class Layout:
-    separator: str
-    header: Record
-    lines: int  # up to and including the header
-    notation: Notation
-    notes: tuple[str, ...]
+def check_stated_header(header: Record, rows: Sequence[Record], source: str) -> tuple[str, ...]:
+    """Refuses names that do not fit the rows, and gives any note."""
+    first, *rest = filter(filled, rows)
+    if len(header) != (width := usual_width(rows)):
+        raise DataError(f"{source}: --names lists {counted(len(header), 'column')}, and the rows have {width}.")
+    if list(map(fold, first)) == list(map(fold, header)):
+        raise DataError(f"{source}: the first row spells the --names, so the file has a header. Leave that option out.")
+    if len(first) == width > 1 and _stands_out(first, [row for row in rest if len(row) == width]):
+        return (f"{source}: the first row looks like a header, and was read as data. --skip 1 passes over it.",)
+    return ()
 
 
-def find_layout(lines: Sequence[str], hints: Sequence[str], reading: Reading, source: str) -> Layout:
-    """The layout of a text file, from its first lines after any that --skip names."""
-    present = [mark for mark in SEPARATORS if any(mark in line for line in lines)]
-    # A file of one column reads the same under any separator that it lacks, and may hold decimal commas.
-    absent = [mark for mark in (",", "\t") if mark not in present][:1]
-    trials = []
-    for separator in [reading.separator] if reading.separator else present + absent:
-        ends, rows = zip(*records(lines, separator), strict=True) if lines else ((), ())
-        if not any(map(filled, rows)):
-            raise DataError(f"{source}: the file is empty: there is no header and there are no rows.")
-        at, found = find_header(rows, hints)
-        if reading.skip is not None:
-            at = next(at for at, row in enumerate(rows) if filled(row))
-            found = find_header(rows[at : at + 1], hints)[1]
-        header, body = rows[at], [row for row in rows[at + 1 :] if filled(row)]
-        even = sum(len(row) == len(header) for row in body) / len(body) if body else 1
-        plural = len(header) > 1 and even >= 0.5 and not (at and all(map(number_text, header)))
-        if separator in absent and "," in present and not all(number_text(row[0]) for row in body if "," in row[0]):
-            even = -1  # commas outside numbers are separators, and such rows too long
-        notes = title_note(source, rows[:at], (reading.skip or 0) + ends[at])
-        layout = Layout(separator, header, ends[at], find_notation(body, separator, reading), notes)
-        trials.append(((found, plural, even >= 0.9, -at, even), layout))
-    rank = max(rank for rank, _ in trials)
-    best = [layout for own, layout in trials if own == rank]
-    if len(best) > 1 and rank[1]:
-        separators = listing([layout.separator for layout in best])
-        raise DataError(f"{source}: the separator could be any of {separators}. Give --separator.")
-    return best[0]
+def header_notes(source: str, rows: Sequence[Record], at: int, place: str, trusted: bool) -> tuple[str, ...]:
+    """On taking this row, which stands at that place, as the header."""
+    notes, header, titles = [], rows[at], [row for row in rows[:at] if filled(row)]
+    if titles:
+        first = quoted(next(cell for cell in titles[0] if cell.strip()))
+        skipped = counted(len(titles), place.split()[0])
+        notes.append(
+            f"{source}: took {place} as the header, and skipped {skipped} above it ({first}). --skip overrides."
+        )
+    if not trusted and _like_data(header, [row for row in rows[at + 1 :] if len(row) == len(header)]):
+        notes.append(
+            f"{source}: took {place} as the header, but it looks like a row of data. If the file has no header, give "
+            "--no-header or --names."
+        )
+    return tuple(notes)
+
+
+def _like_data(header: Record, body: Sequence[Record]) -> bool:
+    """Whether most names recur under themselves or are numbers over numbers, and none is a word over numbers."""
+    alike, unlike, numbers, is_missing = 0, 0, [], Reading().is_missing
+    for name, *column in zip(header, *body, strict=True):
+        cells = [cell for cell in column if not is_missing(cell)]
+        if is_missing(name) or not cells:
+            continue
+        if not any(math.isnan(parse_number(cell)) for cell in cells):
+            numbers.append(parse_number(name))
+            if math.isnan(numbers[-1]):
+                return False
+        elif name in cells:
+            alike += 1
+        elif 2 * len(set(cells)) <= len(cells):
+            unlike += 1
+    steps = set(np.diff(numbers))
+    numbered = steps == {1} or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0)  # 0, 1, 2, or years
+    return not numbered and alike + len(numbers) > max(1, 2 * unlike)

@@ -13,6 +13,9 @@ from ..data.reading import Reading
 from ..errors import quoted
 from .base import Loaders, Source, batch_rows
 from .columns import series_column
+from .totals import is_total, is_total_label, total_note
+
+LABEL_COLUMNS, SUMMED_ROWS = 4, 20_000  # how far to look for a closing total
 
 
 def slices(batch: Batch) -> Loaders:
@@ -34,7 +37,17 @@ class FrameSource(Source):
         positions = request.positions(self.header(), self.name)
         series = [column for _, column in self.frame.items()]
         columns = {name: series_column(series[at]) for name, at in positions.items()}
-        yield from slices(Batch(self.name, columns, len(self.frame), self._place, self.reading.notation))
+        batch = Batch(self.name, columns, len(self.frame), self._place, self.reading.notation)
+        if not request.every_row and batch.length > 2 and self._ends_in_total(series):
+            batch = replace(batch.take(slice(-1)), notes=total_note(self._place(-1)))
+        yield from slices(batch)
+
+    def _ends_in_total(self, series: Sequence[Any]) -> bool:
+        labels = [self.frame.index[-1], *(column.array[-1] for column in series[:LABEL_COLUMNS])]
+        if not any(map(is_total_label, labels)):
+            return False
+        rows = self.frame.tail(SUMMED_ROWS).itertuples(name=None)
+        return is_total([list(map(spell, row)) for row in rows], self.reading.notation)
 
     def _place(self, row: int) -> str:
         label = self.frame.index[row]

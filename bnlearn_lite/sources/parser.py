@@ -2,8 +2,9 @@
 
 import io
 import itertools
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,11 +13,16 @@ import pyarrow.csv
 
 from ..data.batch import Batch, Column, Request
 from ..errors import DataError, counted, quoted
-from .chunks import Chunk, count_lines
+from .chunks import Chunk, count_lines, line_start
 from .columns import ArrowColumn, joined, text_column
-from .header import Layout, Record, filled, own_csv, records
+from .dialect import Record, filled, own_csv
+from .layout import Layout
+from .totals import is_total, may_be_total, total_note
 
 PARSER_BYTES = 256 << 10  # pyarrow is quickest on blocks that fit the second-level cache
+_NO_QUOTES = "If quotation marks are ordinary characters in this file, give --quote none."
+_QUOTED_LINES = re.compile(rb'(?:[^"]*+"[^"\r\n]*+")*+[^"]*+("[^"]*+")')  # up to the next such cell
+_REST_OF_LINE = re.compile(rb"[^\r\n]*")
 
 
 def decoded(chunk: Chunk, source: str) -> str:
@@ -37,12 +43,42 @@ class Parser:
     positions: dict[str, int]
 
     def parse(self, chunk: Chunk) -> Batch:
+        notes, dialect = self.layout.notes, self.layout.dialect
+        if chunk.last and not self.request.every_row and (total := self._closing_total(chunk)):
+            chunk = replace(chunk, content=chunk.content[:total])
+            notes += total_note(f"{self.source}, line {chunk.first_line + count_lines(chunk.content)}")
+        plain = chunk.regular and not dialect.aligned
         try:
-            columns, length = self._with_arrow(chunk) if chunk.regular else self._row_by_row(chunk)
+            columns, length = self._with_arrow(chunk) if plain else self._row_by_row(chunk)
         except pa.ArrowInvalid:
             columns, length = self._row_by_row(chunk)
-        place = partial(self._place, chunk)
-        return Batch(self.source, columns, length, place, self.layout.notation, self.layout.notes)
+        if not dialect.quoting and b'"' in chunk.content and length < count_lines(chunk.content):
+            self._check_quoted_lines(chunk)
+        return Batch(self.source, columns, length, partial(self._place, chunk), self.layout.notation, notes)
+
+    def _closing_total(self, chunk: Chunk) -> int | None:
+        """Where the last row starts, if it sums the others."""
+        layout, content = self.layout, chunk.content
+        start = line_start(content, len(content.rstrip(b" \r\n" + layout.dialect.separator.encode())) - 1)
+        line = b"".join(content[start:].splitlines()[:1]).decode(chunk.encoding or "ascii", "replace")
+        _, last = next(layout.dialect.records([line]))
+        if len(last) != len(layout.header) or not may_be_total(last, layout.notation):
+            return None
+        rows = [cells for _, cells in self._rows(chunk)]
+        return start if rows[-1:] == [last] and is_total(rows, layout.notation) else None
+
+    def _check_quoted_lines(self, chunk: Chunk) -> None:
+        """pyarrow takes two stray quotation marks for a cell of many lines, as they may be."""
+        content, end = chunk.content, 0
+        while cell := _QUOTED_LINES.match(content, end):
+            start, end = line_start(content, cell.start(1)), cell.end(1)
+            lines = content[start:end].decode("latin-1").splitlines()
+            if all(self.layout.dialect.separator in line for line in lines[:-1] if line):
+                rest = _REST_OF_LINE.match(content, end)
+                lines[-1] += rest[0].decode("latin-1") if rest else ""
+                if self.layout.dialect.swallows_rows(lines, len(self.layout.header)):
+                    self._row_by_row(chunk)  # refuses, if they are one record
+                    return
 
     def _with_arrow(self, chunk: Chunk) -> tuple[dict[str, Column], int]:
         plain = chunk.encoding is None or chunk.content.isascii()
@@ -65,13 +101,17 @@ class Parser:
     ) -> tuple[dict[int, Column], int]:
         width, coded = len(self.layout.header), pa.dictionary(pa.int32(), pa.string())
         types = {str(at): pa.string() if at in numeric else coded for at in wanted}
-        block = max(PARSER_BYTES, len(content) // 16)
+        dialect = self.layout.dialect
+        quotes = bool(dialect.quote) and dialect.quote.encode() in content
+        # pyarrow drops the line feed of a quoted CRLF that straddles two blocks.
+        block = len(content) + 1 if quotes and b"\r" in content else max(PARSER_BYTES, len(content) // 16)
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(content)),
             pyarrow.csv.ReadOptions(use_threads=False, block_size=block, column_names=list(map(str, range(width)))),
             pyarrow.csv.ParseOptions(
-                delimiter=self.layout.separator,
-                newlines_in_values=b'"' in content,
+                delimiter=dialect.separator,
+                quote_char=dialect.quote or False,
+                newlines_in_values=quotes,
                 ignore_empty_lines=width > 1 or not self.request.every_row,
             ),
             pyarrow.csv.ConvertOptions(
@@ -91,8 +131,8 @@ class Parser:
     def _rows(self, chunk: Chunk) -> Iterator[tuple[int, Record]]:
         """The rows that count, each with the line that it starts on."""
         lines = list(io.StringIO(decoded(chunk, self.source), newline=""))
-        width, start = len(self.layout.header), 0
-        for end, cells in records(lines, self.layout.separator):
+        width, dialect, start = len(self.layout.header), self.layout.dialect, 0
+        for end, cells in dialect.records(lines):
             line = chunk.first_line + start
             if end - start > 1 or end == len(lines):
                 self._check_quotes(lines[start:end], line)
@@ -103,19 +143,27 @@ class Parser:
             elif len(cells) == width:
                 yield line, cells
             else:
+                quotes = dialect.quote and dialect.quote in lines[line - chunk.first_line]
                 raise DataError(
                     f"{self.source}, line {line}: the row has {counted(len(cells), 'field')}, but the header has "
-                    f"{width}. Mend it, quoting any cell that holds {quoted(self.layout.separator)}; or give "
-                    "--separator or --skip."
+                    f"{width}. Mend it, quoting any cell that holds {quoted(dialect.separator)}; or give --separator "
+                    "or --skip." + (f" {_NO_QUOTES}" if quotes else "")
                 )
 
     def _check_quotes(self, lines: list[str], line: int) -> None:
         """A quote that is never closed would swallow the rows after it."""
         try:
-            list(records(lines, self.layout.separator, strict=True))
+            list(self.layout.dialect.records(lines, strict=True))
         except own_csv.Error as error:
             if len(lines) > 1 or "end of data" in str(error):
-                raise DataError(f"{self.source}, line {line}: a quote opens here and is not closed.") from None
+                raise DataError(
+                    f"{self.source}, line {line}: a quote opens here and is not closed. {_NO_QUOTES}"
+                ) from None
+        if self.layout.dialect.swallows_rows(lines, len(self.layout.header)):
+            raise DataError(
+                f"{self.source}, line {line}: a quote opens here and closes on line {line + len(lines) - 1}, joining "
+                f"what look like {len(lines):,} rows. {_NO_QUOTES} If they are one row, give --quote '\"'."
+            )
 
 
 def _blank_rows(columns: list[Column]) -> np.ndarray | None:

@@ -1,9 +1,12 @@
 """Excel workbooks, under the same rules as CSV."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..data.batch import Batch, Column, Request
 from ..data.labels import spell
@@ -12,8 +15,18 @@ from ..errors import DataError, import_extra, listing, quoted
 from ..files import accessing
 from .base import Loaders, Source
 from .columns import text_column
-from .header import HEAD_LINES, Record, filled, find_header, find_notation, title_note
+from .dialect import Record, filled
+from .header import HEAD_LINES, check_stated_header, find_header, header_notes, stated_header
+from .layout import find_notation
 from .memory import slices
+from .totals import is_total, may_be_total, total_note
+
+
+class _Table(NamedTuple):
+    sheet: str
+    header: Record
+    start: int  # the first row of data
+    names_found: int
 
 
 @dataclass
@@ -21,60 +34,71 @@ class WorkbookSource(Source):
     name: str
     path: Path
     reading: Reading
-    layout_options = frozenset({"skip", "sheet"})
+    layout_options = frozenset({"skip", "sheet", "names", "no_header"})
     is_file = True
 
     @cached_property
-    def _sheets(self) -> dict[str, list[Record]]:
-        """The sheets that may hold the data. The format allows a million rows, so they are read whole."""
+    def _grids(self) -> dict[str, list[list[Any]]]:
+        """The format allows a million rows, so sheets are read whole."""
         calamine = import_extra("python_calamine", "excel")
         try:
             with accessing(self.name), calamine.CalamineWorkbook.from_path(self.path) as book:
                 names, chosen = book.sheet_names, self.reading.sheet
                 if chosen is not None and chosen not in names:
                     raise DataError(f"{self.name}: there is no sheet {quoted(chosen)}. --sheet takes {listing(names)}.")
-                grids = {
-                    name: book.get_sheet_by_name(name).to_python(False) for name in names if chosen in (None, name)
-                }
+                return {name: book.get_sheet_by_name(name).to_python(False) for name in names if chosen in (None, name)}
         except calamine.CalamineError as error:
             raise DataError(f"{self.name}: this is not a readable workbook: {error}") from None
-        sheets = {
-            name: [[_text(cell, self.reading.decimal) for cell in row] for row in grid] for name, grid in grids.items()
-        }
+
+    @cached_property
+    def _sheets(self) -> dict[str, list[Record]]:
+        """Those that may hold the data, as text."""
+        decimal = self.reading.decimal
+        sheets = {name: [[_text(cell, decimal) for cell in row] for row in grid] for name, grid in self._grids.items()}
         return {name: rows for name, rows in sheets.items() if any(map(filled, rows[self.reading.skip :]))}
 
-    def _table(self, hints: Sequence[str]) -> tuple[str, int]:
-        """The sheet, and its header's row."""
+    def _table(self, hints: Sequence[str]) -> _Table:
         if not self._sheets:
             raise DataError(f"{self.name}: the workbook is empty: there is no header and there are no rows.")
-        found = {}
-        for name, rows in self._sheets.items():
-            first = next(at for at in range(self.reading.skip or 0, len(rows)) if filled(rows[at]))
-            at, matches = find_header(rows[first : first + (HEAD_LINES if self.reading.skip is None else 1)], hints)
-            found[name] = matches, first + at
-        most = max(matches for matches, _ in found.values())
-        best = [name for name, (matches, _) in found.items() if matches == most]
+        tables = [self._table_on(sheet, hints) for sheet in self._sheets]
+        best = [table for table in tables if table.names_found == max(other.names_found for other in tables)]
         if len(best) > 1:
-            raise DataError(f"{self.name}: the data could be on any of the sheets {listing(best)}. Give --sheet.")
-        return best[0], found[best[0]][1]
+            sheets = listing([table.sheet for table in best])
+            raise DataError(f"{self.name}: the data could be on any of the sheets {sheets}. Give --sheet.")
+        return best[0]
+
+    def _table_on(self, sheet: str, hints: Sequence[str]) -> _Table:
+        rows, skip = self._sheets[sheet], self.reading.skip
+        first = next(at for at in range(skip or 0, len(rows)) if filled(rows[at]))
+        if self.reading.headless:
+            return _Table(sheet, stated_header(rows, self.reading), first, 0)
+        at, found = find_header(rows[first : first + (HEAD_LINES if skip is None else 1)], hints)
+        return _Table(sheet, rows[first + at], first + at + 1, found)
 
     def header(self, hints: Sequence[str] = ()) -> list[str]:
-        sheet, at = self._table(hints)
-        return self._sheets[sheet][at]
+        return self._table(hints).header
 
     def loaders(self, request: Request) -> Loaders:
-        sheet, top = self._table(request.names)
-        rows, name = self._sheets[sheet], f"{self.name}, sheet {quoted(sheet)}"
-        used = [at for at in range(top + 1, len(rows)) if filled(rows[at])]
-        kept = range(top + 1, max(used, default=top) + 1) if request.every_row else used
-        columns: dict[str, Column] = {
-            wanted: text_column([rows[at][position] for at in kept])
-            for wanted, position in request.positions(rows[top], name).items()
-        }
-        notation = find_notation(rows[top + 1 : top + HEAD_LINES], "\t", self.reading)
-        notes = title_note(name, rows[self.reading.skip : top], top + 1, "row")
+        sheet, header, start, found = self._table(request.names)
+        rows, name, skip = self._sheets[sheet], f"{self.name}, sheet {quoted(sheet)}", self.reading.skip
+        head = rows[start : start + HEAD_LINES]
+        if self.reading.headless:
+            notes = check_stated_header(header, head, name)
+        else:
+            trusted = skip is not None or found >= min(2, len(header))
+            notes = header_notes(name, rows[skip:start] + head, start - 1 - (skip or 0), f"row {start}", trusted)
         if len(self._sheets) > 1:
             notes += (f"{self.name}: read the sheet {quoted(sheet)}, which has the columns. --sheet picks another.",)
+        notation = find_notation(head, "\t", self.reading)
+        kept = [at for at in range(start, len(rows)) if filled(rows[at])]
+        if request.every_row:
+            kept = list(range(start, max(kept, default=start - 1) + 1))
+        elif kept and may_be_total(rows[kept[-1]], notation) and is_total([rows[at] for at in kept], notation):
+            notes += total_note(f"{name}, row {kept.pop() + 1}")
+        columns: dict[str, Column] = {}
+        for wanted, position in request.positions(header, name).items():
+            cells = np.array([self._grids[sheet][at][position] for at in kept], object)
+            columns[wanted] = replace(text_column([rows[at][position] for at in kept]), cells=cells)
         yield from slices(Batch(name, columns, len(kept), lambda row: f"{name}, row {kept[row] + 1}", notation, notes))
 
 

@@ -1,5 +1,6 @@
 """Writing rows as CSV, Parquet or a workbook, batch by batch. Users' text stays text."""
 
+import datetime
 import itertools
 import re
 import sys
@@ -11,6 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
+from ..data.batch import CodedColumn, Column
 from ..data.labels import is_formula
 from ..errors import FileError, LimitError, OptionError, import_extra, quoted
 from ..files import PathLike, accessing, check_writable, replacing
@@ -18,6 +20,7 @@ from . import COMPRESSIONS, PARQUET
 from .columns import ArrowColumn
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_LETTERS = 1_048_576, 16_384, 32_767
+_CALENDAR = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss"}
 _NEEDS_QUOTES = re.compile(r'[",\r\n;\t]')  # a spreadsheet may split a bare cell at a semicolon or tab too
 
 
@@ -38,7 +41,7 @@ def write_table(batches: Iterable[pa.RecordBatch], path: PathLike, raw: bool = F
     with accessing("standard output" if str(path) == "-" else path, "write"), target as stream:
         if suffixes[-1] in PARQUET:
             _write_parquet(iter(batches), stream)
-        elif suffixes[-1] == ".xlsx":
+        elif is_workbook(path):
             _write_workbook(batches, stream, path)
         else:
             codec = COMPRESSIONS.get(suffixes[-1])
@@ -91,6 +94,21 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
     return pa.string() if kind in (pa.null(), pa.large_string()) else kind
 
 
+def is_workbook(path: PathLike | None) -> bool:
+    return path is not None and Path(path).suffix.lower() == ".xlsx"
+
+
+def sheet_array(column: Column) -> pa.Array:
+    """For a workbook, in which each cell has its own type."""
+    if not isinstance(column, CodedColumn) or column.cells is None:
+        return column.to_arrow()
+    cells, kinds = column.cells.tolist(), [float, int, bool, datetime.date, datetime.datetime]
+    parts = [pa.array([cell if type(cell) is kind else None for cell in cells]) for kind in kinds]
+    choices = [kinds.index(type(cell)) if type(cell) in kinds else len(kinds) for cell in cells]
+    texts = pa.array([column.texts[code] or None for code in column.codes.tolist()], pa.string())
+    return pa.UnionArray.from_sparse(pa.array(choices, pa.int8()), [*parts, texts])
+
+
 def _write_workbook(batches: Iterable[pa.RecordBatch], stream: BinaryIO, path: PathLike) -> None:
     import io
     import tempfile
@@ -100,6 +118,7 @@ def _write_workbook(batches: Iterable[pa.RecordBatch], stream: BinaryIO, path: P
         book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch})
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
+        calendar = {kind: book.add_format({"num_format": shown}) for kind, shown in _CALENDAR.items()}
         for batch in batches:
             if line + batch.num_rows + (not line) > SHEET_ROWS or batch.num_columns > SHEET_COLUMNS:
                 raise LimitError(f"{path}: a sheet holds {SHEET_ROWS:,} rows and {SHEET_COLUMNS:,} columns. Write CSV.")
@@ -108,6 +127,10 @@ def _write_workbook(batches: Iterable[pa.RecordBatch], stream: BinaryIO, path: P
                 for at, value in enumerate(row):
                     if type(value) in (int, float) and abs(value) < 1e15:
                         sheet.write_number(line, at, value)
+                    elif isinstance(value, bool):
+                        sheet.write_boolean(line, at, value)
+                    elif type(value) in calendar and value.year > 1900 and not getattr(value, "tzinfo", None):
+                        sheet.write_datetime(line, at, value, calendar[type(value)])
                     elif value is not None and value == value and sheet.write_string(line, at, str(value)):
                         raise LimitError(
                             f"{path}: row {line + 1} has a cell of over {SHEET_LETTERS:,} letters. Write CSV."

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
 
+from ..data.reading import Reading
 from ..data.rows import Rows
 from ..errors import DataError, counted, log
 from ..model.record import Scoring
@@ -38,22 +40,27 @@ class Found:
 
 @dataclass
 class Finder:
-    rows: Rows  # distinct, so that neither their order nor their being weighted changes the result
+    given: Rows
     scoring: Scoring
     constraints: Constraints
     exact: bool
     every_row: bool  # whether each row of a Gaussian table needs data
     seed: int
-    jobs: int | None
+    reading: Reading
     stop: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
     cancelled: bool = False
+
+    @cached_property
+    def rows(self) -> Rows:
+        """Distinct, so that neither their order nor their being weighted changes the result."""
+        return self.given.distinct()
 
     def find(self, seconds: float | None, resamples: int) -> Found:
         """With resamples, the search proper may take half the time, and they take what is left."""
         self._compile()
         start, allowed = time.monotonic(), seconds or np.inf
         deadline = start + allowed / (2 if resamples else 1)
-        found = self._watched(lambda: self._search(self.rows, 0, self.jobs), deadline, "Searching")
+        found = self._watched(lambda: self._search(self.rows, 0, self.reading.jobs), deadline, "Searching")
         if not resamples:
             return found
         graphs = [] if self.cancelled else self._watched(lambda: self._bootstrap(resamples), start + allowed, None)
@@ -109,20 +116,24 @@ class Finder:
         ]
         return Found(edges, undirected_edges(edges, known), best is not None, best is None and bool(self.stop[0]))
 
-    def _bootstrap(self, resamples: int) -> list[Found]:
+    def _resample(self, random: np.random.Generator) -> Rows:
+        """Frequencies are so many separate cases. A row of a survey is one, and is drawn whole, with its weight."""
         total = float(self.rows.frequencies().sum())
-        draws = int(np.clip(round(total), 1, 1 << 62))
+        if self.reading.sampling_weights:
+            drawn = self.given.take(random.integers(len(self.given), size=len(self.given))).distinct()
+        else:
+            drawn = _resampled(self.rows, random, int(np.clip(round(total), 1, 1 << 62)))
+        return replace(drawn, weights=drawn.frequencies() * (total / drawn.frequencies().sum()))
 
+    def _bootstrap(self, resamples: int) -> list[Found]:
         def search_again(number: int) -> Found | None:
-            drawn = _resampled(self.rows, np.random.default_rng([self.seed, number, 1]), draws)
-            drawn = replace(drawn, weights=drawn.frequencies() * (total / draws))
             try:
-                return self._search(drawn, number, 1)
+                return self._search(self._resample(np.random.default_rng([self.seed, number, 1])), number, 1)
             except DataError:
                 return None
 
         numbers = takewhile(lambda _: not self.stop[0], range(1, resamples + 1))
-        graphs = tracked(ordered_map(search_again, numbers, self.jobs), "Resampling", resamples)
+        graphs = tracked(ordered_map(search_again, numbers, self.reading.jobs), "Resampling", resamples)
         return [found for found in graphs if found and not found.interrupted]
 
 

@@ -45,7 +45,7 @@ def accuracy(model, frame):
 
 def builder(frame):
     rows = FrameSource(frame, Reading()).rows(Encoder(tuple(map(open_variable, frame.columns)), Reading()))
-    return Builder(rows, True, None, 0)
+    return Builder(rows, None, 0)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -109,15 +109,6 @@ def test_tuned_naive_bayes_is_logistic_regression():
     hot = pd.get_dummies(frame.drop(columns="y")) * 0.7
     peer = LogisticRegression(C=1 / 0.3, tol=1e-8).fit(hot, frame.y)
     assert chances(model, frame) == pytest.approx(peer.predict_proba(hot), abs=0.02)
-
-
-@pytest.mark.parametrize("depth", [0, 1, 2])
-def test_tuned_tables_still_describe_the_features(depth):
-    frame, recipe = simulated(2, 1000), Recipe("tuned", 5, depth=depth, trust=0.25)
-    trial, kept = builder(frame).model(recipe), builder(frame).model(recipe, Fitted())
-    assert chances(kept, frame) == pytest.approx(chances(trial, frame))
-    for name in frame:
-        assert list(bn.query(kept, name)) == pytest.approx(frame[name].value_counts(True).sort_index(), abs=0.04)
 
 
 def test_a_mixture_learns_what_naive_bayes_cannot():
@@ -209,7 +200,7 @@ def test_limits_are_refused(monkeypatch):
     with pytest.raises(bn.LimitError, match="takes 300 columns, and there are 301"):
         bn.train(simulated(0, 30, 301), "y", "aode")
     with pytest.raises(bn.LimitError, match="1,000 classes, and 'y' has 1,001"):
-        bn.train(simulated(0, 1001).assign(y=range(1001)), "y", "auto")
+        bn.train(simulated(0, 1001).assign(y=range(1001)), "y", "auto", numeric="states")
     monkeypatch.setattr(training, "MOST_PAIR_CELLS", 100)
     for kind in ("tan", "aode"):
         with pytest.raises(bn.LimitError, match="pairs of columns"):

@@ -141,7 +141,7 @@ def test_a_stray_word_among_numbers_is_named(tmp_path, caplog):
     [
         ({"columns": "tne"}, "no column 'tne'"),
         ({"columns": "ten", "exclude": "Ten"}, "both used and excluded"),
-        ({"cuts": {"y": [3]}}, "is the target"),
+        ({"gaussian": "y"}, "is the target"),
         ({"cuts": {"ten": [5, 2]}}, "cuts"),
         ({"cuts": {"comment": [1]}}, "not a finite number"),
         ({"exclude": ["ten", "eleven", "coded"]}, "no usable column beside 'y'"),

@@ -110,7 +110,7 @@ def test_chunks_never_split_a_quoted_cell(rows, quoting):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "CHUNK_BYTES", 16)
         patch.setattr(delimited, "CHUNK_BYTES_PER_COLUMN", 1)
-        model = bn.fit(bn.Network([("A", "B")]), write(text.getvalue()), exact_labels=True)
+        model = bn.fit(bn.Network([("A", "B")]), write(text.getvalue()), exact_labels=True, quote='"')
     assert counts(model, "B") == Counter(second for _, second in rows)
 
 

@@ -327,7 +327,7 @@ def test_the_commands_take_knowledge_and_mark_unknown_directions(tmp_path):
 
     data, output = tmp_path / "rows.csv", tmp_path / "found.json"
     simulated(0, [2, 2]).set_axis(["a, b", "c"], axis=1).to_csv(data, index=False)
-    assert "--" in run("search", data, "-o", output).splitlines()[3]
+    assert "a, b  --  c" in (text := run("search", data, "-o", output)) or "c       --  a, b" in text
     found = json.loads(run("search", data, "--tier", "c", "--tier", '"a, b"', "-o", output, "--json"))
     assert (found["edges"], found["undirected"]) == ([["c", "a, b"]], [])
     run("search", data, "--require", "a, b", "c", "-o", tmp_path / "other.json")

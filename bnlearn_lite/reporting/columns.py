@@ -1,0 +1,39 @@
+"""The account of a table's columns, as text."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..errors import listing
+from .text import clip, cut_short, grid, measurement, paragraph
+
+MOST_COLUMNS = 30
+
+
+def columns_text(account: Sequence[Mapping[str, Any]]) -> list[str]:
+    used = [column for column in account if not column["left_out"]]
+    rows = [[clip(c["name"], 24), c["type"], _share(c["blank"]), _values(c)] for c in used[:MOST_COLUMNS]]
+    lines = grid(["column", "type", "blank", "states or cuts"], rows, labels=4)
+    lines += cut_short(len(rows), len(used), "columns")
+    left_out: dict[tuple[str, str | None], list[str]] = {}
+    for column in account:
+        if column["left_out"]:
+            left_out.setdefault((column["left_out"], column["remedy"]), []).append(column["name"])
+    for (reason, remedy), names in left_out.items():
+        way_out = f"; see {remedy}" if remedy else ""
+        lines += paragraph(f"Left out: {listing(names, MOST_COLUMNS, str)} ({reason}{way_out}).")
+    return [*lines, ""]
+
+
+def _share(blank: float) -> str:
+    return "<1%" if 0 < blank < 0.005 else ">99%" if 0.995 <= blank < 1 else f"{blank:.0%}"
+
+
+def _values(column: Mapping[str, Any]) -> str:
+    """As many as fit beside the other cells."""
+    if column["states"] is None:
+        return "Gaussian, in days" if column["type"] in ("date", "time") else "Gaussian"
+    if column["cuts"] == []:
+        return "no cut found, so no effect"
+    values = [measurement(cut) if isinstance(cut, float) else cut for cut in column["cuts"] or column["states"]]
+    texts = (("cut at " if column["cuts"] else "") + listing(values, most, str) for most in range(12, 0, -1))
+    return next((text for text in texts if len(text) <= 34), f"{len(column['states']):,} states")

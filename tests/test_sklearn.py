@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.datasets import load_iris
 from sklearn.feature_selection import SelectKBest
@@ -77,3 +78,28 @@ def test_grid_search_over_a_pipeline():
     pipeline = make_pipeline(SelectKBest(k=3), BayesianNetworkClassifier())
     grid = {"bayesiannetworkclassifier__kind": ["naive", "aode"], "bayesiannetworkclassifier__numeric": ["gaussian"]}
     assert GridSearchCV(pipeline, grid, cv=3, error_score="raise").fit(X, y).best_score_ > 0.9
+
+
+def test_weights_that_sum_to_one_are_shares():
+    X, y = load_iris(return_X_y=True)
+    shares = BayesianNetworkClassifier().fit(X, y, np.full(150, 1 / 150)).predict_proba(X)
+    np.testing.assert_allclose(shares, BayesianNetworkClassifier().fit(X, y).predict_proba(X))
+
+
+def test_logs_past_underflow():
+    wide = pd.DataFrame(np.repeat([["a"], ["b"]], 10, axis=0).repeat(400, axis=1)).add_prefix("f")
+    logs = BayesianNetworkClassifier().fit(wide, wide.f0).predict_log_proba(wide[:1])
+    assert logs[0] == pytest.approx([0, -400 * np.log(11)])
+
+
+def test_small_sorted_batches_give_the_whole_fit():
+    X, y = load_iris(return_X_y=True)
+    estimator = BayesianNetworkClassifier()
+    for batch in np.split(np.arange(150), 30):
+        estimator.partial_fit(X[batch], y[batch], classes=[0, 1, 2])
+    np.testing.assert_allclose(estimator.predict_proba(X), BayesianNetworkClassifier().fit(X, y).predict_proba(X))
+
+
+def test_polars_booleans_stay_booleans():
+    X = pl.DataFrame({"flag": [True, False], "size": [1.5, 2.5]})
+    assert BayesianNetworkClassifier().fit(X, [0, 1]).model_.variables["flag"].states == ("False", "True")

@@ -1,7 +1,7 @@
 """What was read and what was left out, for the notes that follow a job."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ..errors import DataError, counted, listing, log, quoted
@@ -68,8 +68,7 @@ class Tally(Sum):
                 log.warning("--recode found no %s in a column %s.", listing(unused), quoted(column), extra=SERIOUS)
 
     def report(self, variables: Mapping[str, Variable]) -> None:
-        for note in self.notes:
-            log.warning("%s", note, extra=SERIOUS)
+        report_notes(self.notes)
         if self.unknown:
             name, value = next(iter(self.examples.items()))
             log.warning(
@@ -107,6 +106,12 @@ class Tally(Sum):
         ]
         if respelt:
             log.warning("Read %s.", listing(respelt, MOST_COLUMNS, str), extra=MINOR)
+
+
+def report_notes(notes: Iterable[str]) -> None:
+    """A source's own."""
+    for note in notes:
+        log.warning("%s", note, extra=SERIOUS)
 
 
 def _by_column(cells: Counter[str]) -> str:

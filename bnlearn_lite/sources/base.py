@@ -33,7 +33,10 @@ class Source(ABC):
 
     @abstractmethod
     def header(self, hints: Sequence[str] = ()) -> list[str]:
-        """The columns' names. Hints are names to expect, which help to find a header under titles."""
+        """The columns' names. Hints are names to expect, which help to find a header under titles.
+
+        Any doubt of the header is noted now, since a request for the names that it gives would seem to confirm it.
+        """
 
     @abstractmethod
     def loaders(self, request: Request) -> Loaders:

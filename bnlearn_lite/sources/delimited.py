@@ -16,6 +16,7 @@ import pyarrow as pa
 from .. import limits
 from ..data.batch import Request
 from ..data.reading import Reading
+from ..data.tally import report_notes
 from ..errors import DataError, FileError, LimitError, concerning
 from ..files import accessing, detect_encoding
 from ..progress import progress
@@ -63,6 +64,7 @@ class TextSource(Source):
 
     def header(self, hints: Sequence[str] = ()) -> list[str]:
         with self._opened(hints) as body:
+            report_notes(body.layout.notes)
             return body.layout.header
 
     def loaders(self, request: Request) -> Loaders:

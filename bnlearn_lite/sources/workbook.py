@@ -11,6 +11,7 @@ import numpy as np
 from ..data.batch import Batch, Column, Request
 from ..data.labels import spell
 from ..data.reading import Reading
+from ..data.tally import report_notes
 from ..errors import DataError, import_extra, listing, quoted
 from ..files import accessing
 from .base import Loaders, Source
@@ -76,20 +77,27 @@ class WorkbookSource(Source):
         return _Table(sheet, rows[first + at], first + at + 1, found)
 
     def header(self, hints: Sequence[str] = ()) -> list[str]:
-        return self._table(hints).header
+        table = self._table(hints)
+        report_notes(self._header_notes(table))
+        return table.header
+
+    def _place(self, sheet: str) -> str:
+        return f"{self.name}, sheet {quoted(sheet)}"
+
+    def _header_notes(self, table: _Table) -> tuple[str, ...]:
+        (sheet, header, start, found), skip = table, self.reading.skip
+        rows = self._sheets[sheet][: start + HEAD_LINES]
+        if self.reading.headless:
+            return check_stated_header(header, rows[start:], self._place(sheet))
+        trusted = skip is not None or found >= min(2, len(header))
+        return header_notes(self._place(sheet), rows[skip:], start - 1 - (skip or 0), f"row {start}", trusted)
 
     def loaders(self, request: Request) -> Loaders:
-        sheet, header, start, found = self._table(request.names)
-        rows, name, skip = self._sheets[sheet], f"{self.name}, sheet {quoted(sheet)}", self.reading.skip
-        head = rows[start : start + HEAD_LINES]
-        if self.reading.headless:
-            notes = check_stated_header(header, head, name)
-        else:
-            trusted = skip is not None or found >= min(2, len(header))
-            notes = header_notes(name, rows[skip:start] + head, start - 1 - (skip or 0), f"row {start}", trusted)
+        sheet, header, start, _ = table = self._table(request.names)
+        rows, name, notes = self._sheets[sheet], self._place(sheet), self._header_notes(table)
         if len(self._sheets) > 1:
             notes += (f"{self.name}: read the sheet {quoted(sheet)}, which has the columns. --sheet picks another.",)
-        notation = find_notation(head, "\t", self.reading)
+        notation = find_notation(rows[start : start + HEAD_LINES], "\t", self.reading)
         kept = [at for at in range(start, len(rows)) if filled(rows[at])]
         if request.every_row:
             kept = list(range(start, max(kept, default=start - 1) + 1))

@@ -101,7 +101,7 @@ def _note_linear_functions(rows: Rows) -> None:
     if functions:
         note = (
             "One column is a linear function of others: %s. No graph can hold that, so the edges among them mislead. "
-            "--exclude one of them."
+            "Name one of them under --exclude."
         )
         log.warning(note, "; ".join(functions[:6]), extra=SERIOUS)
 

@@ -111,13 +111,14 @@ def test_a_full_disk_leaves_the_output_whole(name):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="only there can a process be sent these signals")
-@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("interruption", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_an_interruption_leaves_the_output_whole(interruption):
+    interruption = getattr(signal, interruption)
     Path("rows.csv").write_text("kept")
     with subprocess.Popen(
         [*COMMAND, "sample", "asia", "-n", "20000000", "-o", "rows.csv"],
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(interruption, signal.SIG_DFL),
     ) as process:
         while process.poll() is None and not any(path.stat().st_size for path in Path().glob(".*.tmp")):
             time.sleep(0.01)

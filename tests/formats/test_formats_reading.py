@@ -174,7 +174,7 @@ def test_bif_names_may_hold_spaces(load):
             "0 to 1|1 to 2|2 to inf",
             (1, 2),
         ),
-        (("dne", "off);", "off); discrete = FALSE; levels = (3, 2, 1, 0);"), "full|half|off", None),
+        (("dne", "off);", "off); discrete = FALSE; levels = (3, 2, 1, 0);"), "off|half|full", (1, 2)),
     ],
 )
 def test_numbered_and_interval_nodes(load, case, states, cuts):
@@ -212,12 +212,18 @@ def test_hugin_continuous_nodes(load):
         ("dne", "probs = //", "functable = //", NESTED, "(#0, #0, #1, #0, #1, #1)"),
         ("dne", "probs = //", "levels = (7, 3); functable = //", NESTED, "(7, 7, 3, 7, 3, 3)"),
         ("dne", "probs = //", "discrete = FALSE; levels = (0, 5, 9); functable = //", NESTED, "(0, 4.9, 5, 1, 9, 6)"),
-        ("dne", "probs = //", "discrete = FALSE; levels = (9, 5, 0); functable = //", NESTED, "(9, 6, 4, 7, 0, 1)"),
         ("dne", "probs = //", "discrete = FALSE; levels = (0, 0, 9); functable = //", NESTED, "(0, 0, 1, 0, 9, 6)"),
     ],
 )
 def test_deterministic_nodes(load, case):
     assert table(load(*case)) == np.eye(2)[[0, 0, 1, 0, 1, 1]]
+
+
+def test_falling_levels_turn_the_states_round(load):
+    levels = "discrete = FALSE; levels = (9, 5, 0); functable = //"
+    network = load("dne", "probs = //", levels, NESTED, "(9, 6, 4, 7, 0, 1)")
+    assert (network.variables["Wet"].states, network.variables["Wet"].cuts) == (("dry", "wet"), (5,))
+    assert table(network) == np.eye(2)[[1, 1, 0, 1, 0, 0]]
 
 
 def test_noisy_max_equals_the_maximum_of_independent_draws(load):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import bnlearn_lite as bn
-from bnlearn_lite.learning.cuts import Sketch
+from bnlearn_lite.learning.cuts import Sketch, _mdl_places
 
 
 def entropy(pairs):
@@ -156,3 +156,10 @@ def test_refusals(raw, options, message):
 def test_a_table_without_rows_says_so(raw):
     with pytest.raises(bn.DataError, match="no rows under the header"):
         bn.train(raw[:0], "y")
+
+
+def test_a_cut_is_made_just_where_it_pays():
+    entropy, sizes = -(0.2 * np.log2(0.2) + 0.8 * np.log2(0.8)), np.arange(29, 33, 0.05)
+    pays = sizes * (1 - entropy) > np.log2(sizes - 1) + np.log2(7) - 2 + 4 * entropy
+    assert pays.any() and not pays.all()
+    assert [bool(_mdl_places(np.array([[0.4, 0.1], [0.1, 0.4]]) * size)) for size in sizes] == pays.tolist()

@@ -10,6 +10,7 @@ from support import assert_same_tables, random_network, with_blanks
 
 import bnlearn_lite as bn
 from bnlearn_lite.data import counting
+from bnlearn_lite.learning.estimators import backoff_prior
 
 COIN = bn.Network(variables={"Coin": ["heads", "tails"]})
 TOSSES = pd.DataFrame({"Coin": ["heads"] * 3 + ["tails"] * 7})
@@ -165,3 +166,8 @@ def test_sampling_and_fitting_recover_the_tables():
     for name, table in bn.fit(network, rows, "ml").tables.items():
         truth = network.tables[name].values
         assert (abs(table.counts - truth * table.cases[:, None]) <= 5 * np.sqrt(truth * table.cases[:, None])).all()
+
+
+def test_backing_off_by_the_formula():
+    counts = np.array([[3.0, 0], [1, 2]])
+    np.testing.assert_allclose(backoff_prior(counts, [2], 4), [[4 * 6 / 10, 4 * 4 / 10]] * 2)

@@ -80,9 +80,9 @@ def test_an_unreachable_scheduler_is_a_clear_error():
 
 
 def test_scheduler_local():
-    done = run("fit", "asia", "asia", "--scheduler", "local", "-o", "model.json")
+    done = run("fit", "asia-sparse", "asia", "--scheduler", "local", "-o", "model.json")
     assert (done.returncode, done.stderr) == (0, "")
-    assert bn.load("model.json") == bn.fit("asia", "asia")
+    assert bn.load("model.json") == bn.fit("asia-sparse", "asia")
 
 
 def test_a_killed_worker_loses_nothing_and_counts_nothing_twice(client, rows):

@@ -215,7 +215,7 @@ def test_a_gaussian_family_that_could_not_be_fitted_is_never_chosen(caplog):
     for exact in (True, False):
         found = bn.search(frame, numeric="gaussian", method="ml", exact=exact)
         assert not {("v2", "double"), ("double", "v2")} & set(found.edges)
-    assert "'v2 and double'" in caplog.text
+    assert "'double' of 'v2'" in caplog.text
 
 
 def test_many_rows_start_from_a_sample_and_end_on_all(monkeypatch):
@@ -250,7 +250,11 @@ def test_ctrl_c_gives_the_best_so_far(monkeypatch):
             pass
 
     monkeypatch.setattr(rounds.OrderSearch, "_perturb", interrupt)
-    record = bn.search(simulated(0, [3] * 30, 3000), bootstrap=5).fitted.search
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    try:
+        record = bn.search(simulated(0, [3] * 30, 3000), bootstrap=5).fitted.search
+    finally:
+        signal.signal(signal.SIGINT, earlier)
     assert record.interrupted and record.bootstrap == 0 and record.bits < record.empty_bits
 
 

@@ -1,0 +1,40 @@
+"""A user's files are never lost."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import COMMAND
+
+import bnlearn_lite as bn
+
+
+@pytest.mark.parametrize("output", ["rows/a.csv", "./rows/../rows/a.csv", "link.csv"])
+@pytest.mark.parametrize("data", ["rows/a.csv", "rows", "rows/*.csv"])
+def test_the_output_is_none_of_the_inputs(data, output):
+    os.mkdir("rows")
+    bn.sample("asia", 20, 0, output="rows/a.csv")
+    os.link("rows/a.csv", "link.csv")
+    before = Path("rows/a.csv").read_bytes()
+    with pytest.raises(bn.FileError, match="destroy the input"):
+        bn.classify("asia", data, "lung", output=output)
+    assert Path("rows/a.csv").read_bytes() == before
+
+
+def test_a_protected_output_is_refused_before_the_data_are_read():
+    Path("model.json").write_text("kept")
+    os.chmod("model.json", 0o444)
+    with pytest.raises(bn.FileError, match="write-protected"):
+        bn.fit("asia", "absent.csv", output="model.json")
+    assert Path("model.json").read_text() == "kept"
+
+
+def test_updates_of_one_file_take_turns():
+    bn.fit("asia", "asia", output="model.json")
+    bn.sample("asia", 100_000, 0, output="rows.csv")
+    words = [*COMMAND, "update", "model.json", "rows.csv", "-o", "model.json"]
+    processes = [subprocess.Popen(words, stdout=subprocess.DEVNULL) for _ in range(3)]
+    assert [process.wait() for process in processes] == [0, 0, 0]
+    assert bn.load("model.json").fitted.rows == 305_000
+    assert sorted(os.listdir()) == ["model.json", "rows.csv"]

@@ -97,7 +97,8 @@ class Outcomes:
         if self.unlabelled:
             log.warning("Did not test on %s where %s is missing.", counted(self.unlabelled, "row"), quoted(target))
         if strangers := sorted({truth for truth, _ in self.pairs}.difference(self.states)):
-            log.warning("The model has no class %s; such rows count as wrong.", listing(strangers))
+            note = "The model has no class %s; such rows count as wrong. --recode can say what they mean."
+            log.warning(note, listing(strangers), extra=SERIOUS)
         if self.tally.impossible:
             impossible = counted(self.tally.impossible, "impossible row")
             log.warning("Counted %s as wrong: the model gives such evidence probability zero.", impossible)
@@ -187,7 +188,7 @@ def note_if_no_better(subject: str, figures: Mapping[str, Any], tried_auto: bool
     accuracy, baseline, rows = figures["accuracy"], figures["baseline"], figures["rows"]
     chance = 2 * math.sqrt(baseline * (1 - baseline) / rows) if rows >= FEWEST_JUDGED else 0
     if accuracy <= baseline + chance and baseline < 1:
-        note = "%s does no better than always naming the commonest class: %.3f against %.3f is within chance.%s"
+        note = "%s does no better than always naming the commonest class, beyond chance: %.3f against %.3f.%s"
         log.warning(note, subject, accuracy, baseline, "" if tried_auto else " Try --kind auto.", extra=SERIOUS)
 
 

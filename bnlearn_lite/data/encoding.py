@@ -168,7 +168,7 @@ class _BatchEncoder:
     def _look_up(self, variable: Variable, texts: Sequence[str], cells: np.ndarray, found: list[int]) -> np.ndarray:
         markers = [at for at, code in enumerate(found) if code == MISSING and texts[at].strip()]
         for at, count in _occurring(markers, cells, texts):
-            self.tally.markers[texts[at].strip()] += count
+            self.tally.markers[texts[at].strip(), variable.name] += count
         codes = np.array([*found, MISSING], np.int16)[cells.astype(np.intp, copy=False)]
         if min(found, default=0) < MISSING and codes.min(initial=0) < MISSING:
             # Evidence may hold a value that the model never met, but none that could mean two things.

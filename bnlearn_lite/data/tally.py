@@ -24,7 +24,7 @@ class Tally(Sum):
     impossible: int = 0
     encoded: int = 0  # the rows whose weight is not zero
     missing: Counter[str] = field(default_factory=Counter)  # cells, by column
-    markers: Counter[str] = field(default_factory=Counter)  # cells, by marker
+    markers: Counter[tuple[str, str]] = field(default_factory=Counter)  # cells, by marker and column
     respelt: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # by column, spelling and state
     unknown: Counter[str] = field(default_factory=Counter)  # cells, by column
     examples: dict[str, str] = field(default_factory=dict)  # an unknown value, by column
@@ -82,9 +82,13 @@ class Tally(Sum):
             log.warning("Left out %s of %s.", left_out, counted(self.weight, "row"))
         if self.missing:
             log.warning("Missing cells: %s.", _by_column(self.missing))
-        if self.markers:
-            markers = ", ".join(f"{quoted(text)} in {counted(cells, 'cell')}" for text, cells in self.markers.items())
-            log.warning("Read as missing: %s. --na replaces the list of markers.", markers)
+        by_marker: dict[str, Counter[str]] = {}
+        for (text, name), cells in self.markers.items():
+            by_marker.setdefault(text, Counter())[name] = cells
+        if markers := [
+            f"{quoted(t)} in {counted(own.total(), 'cell')} of {listing(own, 3)}" for t, own in by_marker.items()
+        ]:
+            log.warning("Read as missing: %s. --na replaces the list of markers.", "; ".join(markers))
         self._report_spellings(variables)
 
     def _report_spellings(self, variables: Mapping[str, Variable]) -> None:

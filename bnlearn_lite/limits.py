@@ -10,3 +10,4 @@ GAUSSIAN_MIXTURE = 1 << 16
 GAUSSIAN_UNKNOWNS = 2_000
 TRIALS = 10_000
 TRACE_CELLS = 10_000_000
+LEARNT_CELLS = 1 << 22  # in all the tables whose prior is learnt

@@ -61,6 +61,7 @@ def expected_statistics(
     intake.check(network.variables, network.families)
     held = source.hold(replace(encoder, optional=may_hide))
     available = intake.settled(held.total(partial(count, families=network.families)), encoder)
+    estimator = estimator.seen(available, network.families)  # a prior that moved would spoil EM's steady climb
     if available.tally.absent:
         log.warning("%s has no column %s, so EM takes it as hidden.", source.name, listing(available.tally.absent))
     # A table that no row informs would start symmetric and stay so, unless an expert's prior tells the states apart.

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.cells import named_state
+from ..data.statistics import Family, Statistics
 from ..data.variables import Variable
 from ..errors import OptionError, listing, positive, quoted
-from ..model.kinds import DiscreteTable, other_kinds
+from ..model.kinds import DiscreteTable, kind_of, other_kinds
 from ..model.kinds.base import Node
 from ..model.kinds.discrete import estimate
 from ..model.network import Network, find_variable, split_finding
@@ -46,6 +47,7 @@ class Estimator:
     unbiased: bool = False
     priors: Mapping[str, Any] = field(default_factory=dict)
     stated_priors: tuple[str, ...] = ()
+    learnt: Mapping[str, np.ndarray] = field(default_factory=dict)  # by variable, once it has `seen` the statistics
 
     @classmethod
     def chosen(cls, options: EstimatorOptions, confidence: float | None = None) -> "Estimator":
@@ -68,9 +70,25 @@ class Estimator:
         record = network.fitted or Fitted()
         own = cls(**{name: getattr(record, name) for name in cls().record()})
         backed = {n: t for n, t in network.tables.items() if isinstance(t, DiscreteTable) and t.backed}
-        # A BDeu prior depends on the numbers of states, and a back-off one on the counts.
-        kept = {n: t for n, t in backed.items() if not record.backoff and (record.ess is None or t.prior_axes)}
+        if own.follows_counts:
+            kept = {name: table for name, table in backed.items() if name in record.stated_priors}
+        else:  # a BDeu prior depends on the numbers of states
+            kept = {name: table for name, table in backed.items() if record.ess is None or table.prior_axes}
         return replace(own, method=record.method or "bayes", priors=kept)
+
+    @property
+    def follows_counts(self) -> bool:
+        """Whether its priors depend on the counts, and so are worked out anew when those change."""
+        return self.method == "hierarchical" or bool(self.backoff)
+
+    def seen(self, statistics: Statistics, families: Sequence[Family]) -> "Estimator":
+        """Ready to estimate these families of one network."""
+        if self.method != "hierarchical":
+            return self
+        from .hierarchy import learnt_priors  # late, since it loads SciPy
+
+        discrete = [family for family in families if kind_of(statistics.variables[family[-1]]) is DiscreteTable]
+        return replace(self, learnt={f[-1]: prior for f, prior in learnt_priors(statistics, discrete).items()})
 
     def for_variables(self, variables: Mapping[str, Variable]) -> "Estimator":
         """With each prior under its variable's own name, which is also what parts a Beta's `VAR=STATE`."""
@@ -97,7 +115,8 @@ class Estimator:
         for name in names:
             table = network.tables[name]
             priors[name] = DiscreteTable(table.parents, table.values, prior=confidence * table.values)
-        return replace(self, confidence=confidence, priors=priors)
+        stated = tuple(priors) if self.follows_counts else self.stated_priors
+        return replace(self, confidence=confidence, priors=priors, stated_priors=stated)
 
     def closed(self) -> frozenset[str]:
         """The variables that can take no new state, because a prior is given by their states."""
@@ -105,7 +124,7 @@ class Estimator:
         return frozenset([*tables, *(p for table in tables.values() if table.prior_axes == 2 for p in table.parents)])
 
     def record(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "priors"}
+        return {name: value for name, value in vars(self).items() if name not in ("priors", "learnt")}
 
     def prior(self, node: Node, counts: np.ndarray) -> tuple[np.ndarray, bool]:
         """The Dirichlet parameters for these counts, and whether to take the posterior's mode and not its mean."""
@@ -117,7 +136,9 @@ class Estimator:
                     "cells. Choose another --missing rule."
                 )
             return given.prior, given.mode
-        if self.backoff:
+        if node.name in self.learnt:
+            prior = self.learnt[node.name]
+        elif self.backoff:
             prior = backoff_prior(counts, [parent.size for parent in parents], self.backoff)
         elif given is not None:
             prior = self._stated_prior(variable, given, counts.shape)

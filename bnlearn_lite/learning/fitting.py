@@ -1,6 +1,6 @@
 """Filling a network's tables from statistics."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -54,7 +54,8 @@ def recorded_tally(record: Fitted, reading: Reading) -> Tally:
     return Tally(weight=record.rows * factor, used=record.rows_used * factor)
 
 
-def estimate_tables(statistics: Statistics, families: Iterable[Family], estimator: Estimator) -> dict[str, Table]:
+def estimate_tables(statistics: Statistics, families: Sequence[Family], estimator: Estimator) -> dict[str, Table]:
+    estimator = estimator.seen(statistics, families)
     return {f[-1]: kind_of(statistics.variables[f[-1]]).estimate(statistics, f, estimator) for f in families}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
-METHODS = ("ml", "laplace", "map", "bayes", "bdeu")
+METHODS = ("ml", "laplace", "map", "bayes", "bdeu", "hierarchical")
 MISSING_RULES = ("available", "drop", "state", "refuse", "em")
 SCORES = ("mdl", "bic", "aic", "loglik", "k2", "bdeu")
 

@@ -11,3 +11,4 @@ GAUSSIAN_UNKNOWNS = 2_000
 TRIALS = 10_000
 TRACE_CELLS = 10_000_000
 LEARNT_CELLS = 1 << 22  # in all the tables whose prior is learnt
+TABULATED_CELLS = 1 << 21  # of a variable that another tool's format needs as a full table

@@ -2,20 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy.sparse import issparse
 
+from . import limits
 from .api.classifiers import training_of
-from .api.inputs import reading_of
+from .api.inputs import as_pairs, estimator_of, reading_of
 from .api.keywords import documented, signature_with
 from .api.learn import update
 from .api.predict import classify
+from .classifiers.shares import class_ratios, with_class_prior
+from .classifiers.sparse import SparseNaive, canonical, smooths_evenly
 from .classifiers.training import train_classifier
 from .data.labels import fold, spell, tidy
-from .errors import DataError, check_options, import_extra, listing
+from .data.variables import Origin, Variable
+from .errors import DataError, OptionError, check_options, import_extra, listing
 from .inference.prediction import Predictor
 from .inference.prepared import most_probable, prepare
 from .learning.counting import Intake
@@ -36,12 +42,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E40
 __all__ = ["BayesianNetworkClassifier"]
 
 _OPTIONS = OPTIONS["BayesianNetworkClassifier"]
+_SPARSE_OPTIONS = ("method", "alpha", "ess", "class_prior", "confidence")  # any other takes the general way
 # partial_fit chooses anew at each call while the rows are few, and then as they grow, until it can hold no more.
 FEW_ROWS, REGROWTH, MOST_HELD_CELLS = 1_000, 1.25, 2_000_000
 
 
 class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
-    """`train` and `classify` as an estimator. X may hold text, numbers and blanks.
+    """`train` and `classify` as an estimator. X may hold text, numbers and blanks, or be a SciPy sparse matrix.
 
     The columns of an array are named x0, x1 and so on. `partial_fit` needs `confidence` after a `fit` that kept no
     counts.
@@ -73,14 +80,32 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
 
     vars(__init__)["__signature__"] = signature_with(__init__, _OPTIONS)  # where scikit-learn finds the parameters
 
+    _sparse: SparseNaive | None = None  # what `fit` made of a sparse matrix, if it could take the quick way
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An earlier release's pickle lacks the newer options."""
+        super().__setstate__({name: option.default for name, option in _OPTIONS.items()} | state)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._sparse is not None or "model_" in vars(self)
+
+    @cached_property
+    def model_(self) -> Any:
+        """After a sparse fit it is built on demand, since a variable for each column costs more than the fit."""
+        if self._sparse is None:
+            raise AttributeError("There is no model_ before fit.")
+        reading = reading_of({"weights": self._weights_name if self._weighted else ""})
+        return self._reweighted(self._sparse.network(self._variable, self._names, reading))
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Weights are frequencies. Those that sum to one, as boosting gives them, are shares of the rows."""
-        self._start(X, y, None, sample_weight)
+        if not (issparse(X) and self._fit_sparse(X, y, sample_weight)):
+            self._start(X, y, None, sample_weight)
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -105,7 +130,8 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
         else:
             tuned = self.model_.fitted is not None and self.model_.fitted.method == "tuned"
             confidence = self.confidence if tuned and not self.model_.fitted.confidence else None
-            self.model_: Any = update(self.model_, frame, confidence=confidence, weights=self._weights(frame))
+            self.model_ = update(self.model_, frame, confidence=confidence, weights=self._weights(frame))
+        self._sparse = None
         self._held = held if sum(part.size for part in held) < MOST_HELD_CELLS else []
         return self
 
@@ -117,13 +143,17 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A column for each of `classes_`. A row that the model holds impossible gets equal chances, and a note."""
-        check_is_fitted(self, "model_")
+        check_is_fitted(self)
+        if (logs := self._sparse_logs(X)) is not None:
+            return np.exp(logs)
         answers = classify(self.model_, self._frame(X, reset=False))
         chances = answers[[f"P({state})" for state in self._states]].to_numpy()
         return np.where(np.isnan(chances), 1 / len(self._states), chances)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Right even where the probability itself is too small for a float."""
+        if (logs := self._sparse_logs(X)) is not None:
+            return logs
         chances = self.predict_proba(X)
         logs, tiny = np.log(np.maximum(chances, 1e-300)), np.flatnonzero(chances.min(axis=1) < 1e-290)
         if len(tiny):
@@ -139,33 +169,103 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def _start(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> pd.DataFrame:
-        self.__dict__.pop("model_", None)
-        frame, labels, self._held = self._frame(X, reset=True), self._labels(y), []
-        self.classes_ = np.unique(labels if classes is None else classes)
-        self._states = _states(self.classes_.tolist())
-        self._target = _unused(y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "class", self._names)
-        frame = self._labelled(frame, labels, sample_weight)
+        self._forget()
+        frame = self._frame(X, reset=True)
+        frame = self._labelled(frame, self._first_labels(y, classes), sample_weight)
         self._train(frame, keep_counts=classes is not None)
         return frame
 
-    def _train(self, frame: pd.DataFrame, keep_counts: bool) -> None:
-        options, seed = {name: getattr(self, name) for name in _OPTIONS}, self.random_state
+    def _forget(self) -> None:
+        vars(self).pop("model_", None)
+        self._sparse, self._held = None, []
+
+    def _first_labels(self, y: Any, classes: Any) -> np.ndarray:
+        labels = self._labels(y)
+        self.classes_ = np.unique(labels if classes is None else classes)
+        self._states = _states(self.classes_.tolist())
+        self._target = self._unused(y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "class")
+        return labels
+
+    def _fit_sparse(self, X: Any, y: Any, sample_weight: Any) -> bool:
+        """Whether the quick way was open. The general one gives every refusal."""
+        options = self._options()
+        others = [name for name in _OPTIONS if name not in _SPARSE_OPTIONS]
+        if not all(np.array_equal(options[name], _OPTIONS[name].default) for name in others):
+            return False
+        self._forget()
+        matrix, estimator = self._matrix(X, reset=True), estimator_of(options)
+        labels = self._first_labels(y, None)
+        check_consistent_length(matrix, labels)
+        weights = np.broadcast_to(_frequencies(1.0 if sample_weight is None else sample_weight, labels), len(labels))
+        if not (
+            smooths_evenly(estimator) and _plain(matrix.data) and _plain(weights) and weights.min() >= 0 < weights.max()
+        ):
+            return False
+        sparse = SparseNaive.of(matrix, self._codes(labels), weights, len(self._states), estimator)
+        self._shares, self._weighted = sparse.shares, sample_weight is not None
+        if stated := self._stated_shares():
+            self._shares = sparse.shares * class_ratios(self._variable, sparse.shares, stated)
+        self._sparse = sparse
+        return True
+
+    def _sparse_logs(self, X: Any) -> np.ndarray | None:
+        if self._sparse is None or not issparse(X) or not _plain((matrix := self._matrix(X, reset=False)).data):
+            return None
+        return self._sparse.log_posterior(matrix, self._shares, self._names)
+
+    def _matrix(self, X: Any, reset: bool) -> Any:
+        return canonical(validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False))
+
+    def _options(self) -> dict[str, Any]:
+        options = {name: getattr(self, name) for name in _OPTIONS}
         check_options(_OPTIONS, options)
+        return options
+
+    def _stated_shares(self) -> list[tuple[str, Any]]:
+        """`class_prior`, by state."""
+        if self.class_prior is None:
+            return []
+        if hasattr(self.class_prior, "items"):
+            states = dict(zip(map(spell, self.classes_.tolist()), self._states, strict=True))
+            return [(states.get(label, label), share) for label, share in as_pairs(self.class_prior)]
+        if np.shape(self.class_prior) != self.classes_.shape:
+            raise OptionError(f"--class-prior needs a dict, or a share for each of {listing(self._states)}.")
+        return list(zip(self._states, self.class_prior, strict=True))
+
+    def _reweighted(self, model: Any) -> Any:
+        return with_class_prior(model, stated) if (stated := self._stated_shares()) else model
+
+    def _train(self, frame: pd.DataFrame, keep_counts: bool) -> None:
+        options, seed = self._options(), self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(1 << 31)
         em = EmOptions(seed=int(seed) if self.kind == "auto" or self.missing == "em" else None)
         intake = Intake(FrameSource(frame, reading_of(options | {"weights": self._weights(frame)}), "X"), em=em)
         how = replace(training_of(self.kind, options), keep_counts=keep_counts, keep_constant=True)
         with in_order():
-            self.model_ = train_classifier(intake, self._target, how)
+            self.model_ = self._reweighted(train_classifier(intake, self._target, how))
 
     @property
     def _names(self) -> list[str]:
-        return list(getattr(self, "feature_names_in_", [f"x{at}" for at in range(self.n_features_in_)]))
+        return list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else _numbered(self.n_features_in_)
+
+    @property
+    def _variable(self) -> Variable:
+        return Variable(self._target).with_origin(Origin(tuple(self._states)))
+
+    @property
+    def _weights_name(self) -> str:
+        return self._unused("sample_weight")
 
     def _weights(self, frame: pd.DataFrame) -> str:
-        name = _unused("sample_weight", self._names)
-        return name if name in frame else ""
+        return self._weights_name if self._weights_name in frame else ""
+
+    def _unused(self, name: str) -> str:
+        name = tidy(name) or "class"
+        taken = set(map(fold, self._names) if hasattr(self, "feature_names_in_") else self._names)
+        while fold(name) in taken:
+            name += "_"
+        return name
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         if isinstance(X, ArrowStream) and not isinstance(X, pd.DataFrame | pd.Series):
@@ -175,6 +275,10 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
             X = X.astype({at: object for at in X if X[at].dtype == "category"}).set_axis(table.column_names, axis=1)
         if isinstance(X, pd.DataFrame):
             validate_data(self, X, reset=reset, skip_check_array=True)
+        elif issparse(X):
+            by_column = self._matrix(X, reset).tocsc()
+            columns = (by_column[:, [at]].toarray()[:, 0] for at in range(by_column.shape[1]))
+            X = pd.DataFrame({at: pd.arrays.SparseArray(c, fill_value=c.dtype.type(0)) for at, c in enumerate(columns)})
         else:
             X = np.array(X, object) if isinstance(X, list) else X  # or NumPy would turn a blank among words into text
             X = pd.DataFrame(validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False))
@@ -189,20 +293,37 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(labels)
         return labels
 
-    def _labelled(self, frame: pd.DataFrame, labels: np.ndarray, sample_weight: Any) -> pd.DataFrame:
-        """The features, with the target and any weights beside them."""
-        check_consistent_length(frame, labels)
+    def _codes(self, labels: np.ndarray) -> np.ndarray:
         codes = pd.Index(self.classes_).get_indexer(pd.Index(labels))
         if (codes < 0).any():
             raise DataError(f"y holds {listing(np.unique(labels[codes < 0]).tolist())}, which classes does not list.")
-        added: dict[str, Any] = {self._target: pd.Categorical.from_codes(codes, self._states)}
+        return codes
+
+    def _labelled(self, frame: pd.DataFrame, labels: np.ndarray, sample_weight: Any) -> pd.DataFrame:
+        """The features, with the target and any weights beside them."""
+        check_consistent_length(frame, labels)
+        added: dict[str, Any] = {self._target: pd.Categorical.from_codes(self._codes(labels), self._states)}
         if sample_weight is not None:
-            weights = np.asarray(sample_weight, float)
-            if weights.shape not in ((), labels.shape):
-                raise DataError(f"sample_weight has the shape {weights.shape}, and y has {labels.shape}.")
-            shares = weights.ndim and 0 < weights.sum() < 1 + 1e-6
-            added[_unused("sample_weight", self._names)] = weights / weights[weights > 0].mean() if shares else weights
+            added[self._weights_name] = _frequencies(sample_weight, labels)
         return pd.concat([frame, pd.DataFrame(added, frame.index)], axis=1)
+
+
+def _frequencies(sample_weight: Any, labels: np.ndarray) -> np.ndarray:
+    weights = np.asarray(sample_weight, float)
+    if weights.shape not in ((), labels.shape):
+        raise DataError(f"sample_weight has the shape {weights.shape}, and y has {labels.shape}.")
+    shares = weights.ndim and 0 < weights.sum() < 1 + 1e-6
+    return weights / weights[weights > 0].mean() if shares else weights
+
+
+def _plain(numbers: np.ndarray) -> bool:
+    """Whether none is a blank, or past the limit."""
+    return bool(abs(numbers.astype(float, copy=False)).max(initial=0) <= limits.MAGNITUDE)
+
+
+@lru_cache(maxsize=1)
+def _numbered(columns: int) -> list[str]:
+    return [f"x{at}" for at in range(columns)]
 
 
 def _states(labels: Sequence[object]) -> list[str]:
@@ -210,10 +331,3 @@ def _states(labels: Sequence[object]) -> list[str]:
     texts = [spell(label) for label in labels]
     usable = all(text.strip() for text in texts) and len(set(texts)) == len(texts)
     return texts if usable else [f"class {at}" for at in range(len(texts))]
-
-
-def _unused(name: str, columns: Sequence[str]) -> str:
-    name, taken = tidy(name) or "class", set(map(fold, columns))
-    while fold(name) in taken:
-        name += "_"
-    return name

@@ -103,6 +103,17 @@ class Interval(NamedTuple):
         return _pd().DataFrame(columns, self.posterior.labels())
 
 
+class MomentIntervals(NamedTuple):
+    moments: Moments
+    ends: np.ndarray  # (2, mean and sd)
+
+    def json(self) -> dict[str, Any]:
+        return {"interval": dict(zip(("mean", "sd"), self.ends.T.tolist(), strict=True))}
+
+    def pandas(self) -> Any:
+        return _pd().DataFrame({"estimate": self.moments.pandas(), "low": self.ends[0], "high": self.ends[1]})
+
+
 class Trials(NamedTuple):
     posterior: Posterior
     chances: np.ndarray  # (counts, states)
@@ -118,11 +129,12 @@ class Weights(NamedTuple):
     state: str
     bits: dict[str, float]
     findings: dict[str, str]
+    words: dict[str, dict[str, float]]
 
     def json(self) -> dict[str, Any]:
-        return {"explain": {"state": self.state, "bits": self.bits}}
+        return {"explain": {"state": self.state, "bits": self.bits} | ({"words": self.words} if self.words else {})}
 
     def pandas(self) -> Any:
         table = _pd().DataFrame({"finding": self.findings, "bits": self.bits}, _pd().Index(self.bits, name="variable"))
-        table.attrs["state"] = self.state
+        table.attrs.update({"state": self.state} | ({"words": self.words} if self.words else {}))
         return table

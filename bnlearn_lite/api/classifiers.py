@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from ..classifiers.metrics import check_on_training_rows, check_target, measure, note_if_no_better
+from ..classifiers.shares import with_class_prior
 from ..classifiers.training import Training, train_classifier
 from ..data.labels import Matcher, spell
 from ..data.variables import open_variable
@@ -27,6 +28,7 @@ from .inputs import (
     Data,
     as_list,
     as_network,
+    as_pairs,
     by_name,
     column_choice,
     estimator_of,
@@ -61,8 +63,10 @@ def train(data: Data, target: str, kind: str = "naive", **options: Any) -> Model
     """
     how = training_of(kind, options)
     with intake_of(data, options, repeatable=True) as intake:
-        model = saved(train_classifier(intake, spell(target), how), options["output"])
-        check_on_training_rows(model, intake.source)
+        as_counted = train_classifier(intake, spell(target), how)
+        shares = as_pairs(options["class_prior"])
+        model = saved(with_class_prior(as_counted, shares) if shares else as_counted, options["output"])
+        check_on_training_rows(as_counted, intake.source)
     return model
 
 

@@ -14,7 +14,7 @@ from ..learning.scores import choose_scoring
 from ..model.network import Network
 from ..options.groups import ScoreOptions
 from ..reporting.charts import check_picture, score_bars
-from .inputs import Data, Models, as_list, as_network, by_name, intake_of, saved
+from .inputs import Data, Models, as_network, as_pairs, by_name, intake_of, saved
 from .keywords import with_options
 
 
@@ -69,11 +69,8 @@ def compare(candidates: Models, data: Data, score: str = "mdl", **options: Any) 
 
 
 def _priors(given: Mapping[str, float] | Iterable[str] | None, networks: Mapping[str, Network]) -> dict[str, float]:
-    pairs = (
-        list(given.items()) if isinstance(given, Mapping) else [text.rpartition("=")[::2] for text in as_list(given)]
-    )
     priors = {}
-    for name, text in pairs:
+    for name, text in as_pairs(given):
         if name not in networks or name in priors:
             raise OptionError(
                 f"--candidate-prior takes NAME=P, once for any of {listing(networks)}; not {quoted(name)}."

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -84,6 +85,13 @@ def _several(given: Any) -> Iterable[Any]:
     return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
+def as_pairs(given: Any) -> list[tuple[str, Any]]:
+    """From a dict or a Series, or from the command's `NAME=VALUE` texts. A text without a name has a blank one."""
+    if hasattr(given, "items"):
+        return [(spell(name), value) for name, value in given.items()]
+    return [text.rpartition("=")[::2] for text in as_list(given)]
+
+
 def as_settings(given: Mapping[Any, Any] | PathLike, option: str) -> Mapping[Any, Any]:
     """A dict, or the JSON file that holds one."""
     settings = read_json(given) if isinstance(given, str | os.PathLike) else given
@@ -107,8 +115,12 @@ def column_choice(options: Mapping[str, Any]) -> ColumnOptions:
     """The cuts may map a column to its own, or list texts such as `Age=18,65`."""
     choice = ColumnOptions.of(options)
     cuts = dict(choice.cuts) if isinstance(choice.cuts, Mapping) else dict(map(_cuts, as_list(choice.cuts)))
-    columns, exclude, gaussian = map(as_list, (choice.columns, choice.exclude, choice.gaussian))
-    return ColumnOptions(choice.numeric, columns or None, exclude, cuts, gaussian)
+    columns, exclude, gaussian, text = map(as_list, (choice.columns, choice.exclude, choice.gaussian, choice.text))
+    if choice.bins and choice.numeric != "bins":
+        raise OptionError(f"--bins would be ignored under --numeric {choice.numeric}.")
+    if choice.bins and choice.bins > limits.STATES:
+        raise OptionError(f"--bins may be at most {limits.STATES:,}, the limit on states.")
+    return replace(choice, columns=columns or None, exclude=exclude, cuts=cuts, gaussian=gaussian, text=text)
 
 
 def _cuts(text: str) -> tuple[str, Sequence[str]]:

@@ -38,14 +38,17 @@ def from_networkx(graph: nx.DiGraph) -> Network:
     """
     if not isinstance(graph, nx.DiGraph):
         raise NetworkError(f"A network is made from a directed networkx graph, not from a {type(graph).__name__}.")
-    names, tables, edges = _names(graph), {}, []
+    names, tables, edges = _names(graph), dict[str, Any](), []
     variables: dict[str, Any] = {}
+    source = graph.graph.get("network")
+    own_tables = source.tables if isinstance(source, Network) else {}
     for node, carried in graph.nodes(data=True):
         name, states = names[node], carried.get("states")
         states = None if isinstance(states, Sequence) and not states else states
+        own_kind = str(carried.get("kind")) in KINDS.keys() - {DiscreteTable.kind, GaussianTable.kind}
         if carried.get("gaussian", "states" in carried and states is None and "table" in carried):
             variables[name] = {"type": "gaussian"}
-        elif str(carried.get("kind")) in KINDS.keys() - {DiscreteTable.kind, GaussianTable.kind}:
+        elif own_kind:
             variables[name] = {"type": carried["kind"]} | ({"states": states} if states else {})
         else:
             variables[name] = states if carried.get("cuts") is None else {"cuts": carried["cuts"], "states": states}
@@ -53,9 +56,11 @@ def from_networkx(graph: nx.DiGraph) -> Network:
         listed = [str(parent) for parent in carried.get("parents", tails)]
         # Copying a graph can reorder its predecessors, so the listed order counts.
         edges += [(parent, name) for parent in (listed if sorted(listed) == sorted(tails) else tails)]
-        if carried.get("table") is not None:
+        if own_kind and name in own_tables and np.array_equal(own_tables[name].values, carried.get("table", ())):
+            tables[name] = own_tables[name]  # its values alone may not say all
+        elif carried.get("table") is not None:
             tables[name] = {"table": carried["table"]} | ({"parents": listed} if "parents" in carried else {})
-    network, source = Network(edges, variables, tables, str(graph.name or "") or None), graph.graph.get("network")
+    network = Network(edges, variables, tables, str(graph.name or "") or None)
     return _with_counts(network, source) if isinstance(source, Network) else network
 
 
@@ -145,6 +150,7 @@ def to_pgmpy(network: Network | PathLike) -> Any:
     source = as_model(network)
     if not isinstance(source, Network):
         raise NetworkError("A pgmpy model holds one network, not a hypothesis space. Give one of its networks.")
+    source = source.tabulated("a pgmpy model")
     variables = source.variables
     gaussian = not other_kinds(variables.values(), GaussianTable)
     if not gaussian and (others := other_kinds(variables.values(), DiscreteTable)):

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..classifiers.shares import class_ratios, class_shares
 from ..data.rows import Rows
 from ..data.variables import Variable
 from ..errors import OptionError, import_extra
@@ -16,7 +17,7 @@ from ..parallel import ordered_map
 from ..progress import tracked
 from ..sources import is_dask_frame, open_source
 from .classification import Classification
-from .inputs import Data, as_list, as_settings, opened, reading_of, target_of
+from .inputs import Data, as_list, as_pairs, as_settings, opened, reading_of, target_of
 from .keywords import with_options
 
 if TYPE_CHECKING:
@@ -54,7 +55,9 @@ def classify(model: Model | PathLike, data: Data, target: str | None = None, **o
     with opened(model, output) as loaded:
         variable, prepared = target_of(loaded, target), prepare(loaded, options["rule"])
     costs = None if options["costs"] is None else Costs.of(variable, as_settings(options["costs"], "costs"))
-    predictor = Predictor(prepared, variable, reading_of(options, loaded), costs)
+    shares = as_pairs(options["class_prior"])
+    ratios = class_ratios(variable, class_shares(prepared, variable.name), shares) if shares else None
+    predictor = Predictor(prepared, variable, reading_of(options, loaded), costs, ratios)
     job = Classification.of(predictor, as_list(options["keep"]), options["typed"])
     on_workers = is_dask_frame(data) or job.predictor.reading.scheduler is not None
     if is_dask_frame(data) and output is None:

@@ -43,9 +43,11 @@ def query(
         - A Gaussian target: a Series of `mean` and `sd`.
         - No target: a Series of `probability` and `log_probability`.
         - `mpe`: a Series of states by variable; `attrs["probability"]` is theirs, given the evidence.
-        - `interval`: a DataFrame of `probability`, `low` and `high`.
+        - `interval`: a DataFrame of `probability`, `low` and `high`; for a Gaussian target, of `estimate`, `low` and
+          `high` for its `mean` and its `sd`.
         - `trials`: a DataFrame with a row for each count and a column for each state.
-        - `explain`: a DataFrame of `finding` and `bits` by variable; `attrs["state"]` is the state explained.
+        - `explain`: a DataFrame of `finding` and `bits` by variable; `attrs["state"]` is the state explained, and
+          `attrs["words"]` has the bits of a text's weightiest words.
         - Several of those three: a dict of their frames, under their names.
         - `json`: the dict that the command prints.
 
@@ -76,7 +78,12 @@ def query(
         elif not targets:
             parts["evidence"] = answers.Probability(questions.log_probability(prepared, evidence))
         elif targets[0].numeric:
-            parts["posterior"] = answers.Moments(names[0], *questions.distribution(prepared, evidence, names).tolist())
+            parts["posterior"] = moments = answers.Moments(
+                names[0], *questions.distribution(prepared, evidence, names).tolist()
+            )
+            if interval:
+                ends = uncertainty.credible_interval(prepared, evidence, names, float(interval), jobs)
+                parts["interval"] = answers.MomentIntervals(moments, ends)
         else:
             values = questions.distribution(prepared, evidence, names)
             parts["posterior"] = posterior = answers.Posterior(targets, values)
@@ -87,8 +94,8 @@ def query(
                 chances = uncertainty.trial_counts(prepared, evidence, names[0], trials, jobs)
                 parts["trials"] = answers.Trials(posterior, chances)
             if explain:
-                state, bits = questions.weights_of_evidence(prepared, evidence, names[0], values)
-                parts["explain"] = answers.Weights(state, bits, evidence.findings)
+                state, bits, words = questions.weights_of_evidence(prepared, evidence, names[0], values)
+                parts["explain"] = answers.Weights(state, bits, evidence.findings, words)
                 if plot is not None:
                     evidence_weights(bits, evidence.findings, names[0], state, plot)
     if options["json"]:
@@ -105,8 +112,8 @@ def _check(targets: Sequence[Variable], evidence: Evidence, options: Mapping[str
     numeric = other_kinds(target for target in targets if target.numeric)
     if len(targets) > 1 and (twice := repeated(target.name for target in targets)):
         raise QueryError(f"The target {listing(twice)} is named twice.")
-    if numeric and (len(targets) > 1 or interval):
-        raise QueryError(f"{numeric}, and takes no joint query and no interval. Ask for it alone.")
+    if numeric and len(targets) > 1:
+        raise QueryError(f"{numeric}, and takes no joint query. Ask for it alone.")
     if mpe and targets:
         raise OptionError("--mpe takes no target: it explains every unobserved variable.")
     if (explain or trials) and (len(targets) != 1 or numeric):

@@ -27,10 +27,15 @@ def averaged(networks: Mapping[str, Network], weights: Sequence[float] | None = 
     return HypothesisSpace(members, fitted=first.fitted) if len(networks) > 1 else first
 
 
+def linkable(features: Sequence[Variable]) -> list[Variable]:
+    """A text has the class as its only parent, since another would split its words' thin counts further."""
+    return [feature for feature in features if not feature.textual]
+
+
 def one_dependence(features: Sequence[Variable]) -> dict[str, Parents]:
     """AODE's members: each feature as the parent of all the others that it can be a parent of."""
     return {
-        hub.name: {f.name: (hub.name,) for f in features if f is not hub and kind_of(f).accepts(hub)}
+        hub.name: {f.name: (hub.name,) for f in linkable(features) if f is not hub and kind_of(f).accepts(hub)}
         for hub in features
     }
 

@@ -17,7 +17,7 @@ from ..learning.fitting import with_tables
 from ..model.kinds import DiscreteTable
 from ..model.record import Fitted
 from ..model.space import Model, families_of
-from .graphs import Parents, augmented, averaged, dependence, grow, one_dependence, pair_families
+from .graphs import Parents, augmented, averaged, dependence, grow, linkable, one_dependence, pair_families
 from .mixture import as_members, fit_mixture
 from .tuning import tuned_tables
 
@@ -111,7 +111,7 @@ class Builder:
         variables = [self.target]
         for name, variable in self.rows.variables.items():
             if name in kept and variable is not self.target:
-                if variable.uncut or (variable.numeric and features is None):
+                if variable.uncut or (variable.numeric and variable.reads_numbers and features is None):
                     variable = variable.cut(self.sketches[name].cuts(quantiles, variable.dated))
                 blank = gaps and not variable.numeric and name in self.rows.tally.missing
                 variables.append(variable.with_missing_state() if blank else variable)
@@ -119,14 +119,16 @@ class Builder:
 
     def _ranking(self) -> list[str]:
         rows = self._view(5, True, None)
-        pairs = count(rows, [(self.target.name, name) for name in list(rows.variables)[1:]])
+        pairs = count(rows, [(self.target.name, name) for name in list(rows.variables)[1:] if name not in rows.numbers])
         worth = {family[-1]: DiscreteTable.information(pairs, family, corrected=True) for family in pairs.families}
-        return sorted(list(rows.variables)[1:], key=lambda name: -round(worth[name], 12))
+        return sorted(
+            list(rows.variables)[1:], key=lambda name: -round(worth.get(name, np.inf), 12)
+        )  # texts come first
 
     def _gains(self, quantiles: int | None, gaps: bool, features: int) -> np.ndarray:
         rows = self.view(quantiles, gaps, features)
         linked = [rows.variables[name] for name in self.ranking[:features]]
-        families = pair_families(self.target.name, linked)
+        families = pair_families(self.target.name, linkable(linked))
         small = [family for family in families if family_cells(rows.variables, family) <= MOST_CELLS // 4]
         return dependence(count(rows, small), self.ranking[:features], corrected=True)
 
@@ -138,13 +140,13 @@ class Builder:
             return rows, one_dependence(list(rows.variables.values())[1:])
         parents: Parents = {}
         if recipe.depth:
-            linked = features[:MOST_LINKED]
+            places = [at for at, feature in enumerate(features[:MOST_LINKED]) if linkable([feature])]
             # A few intervals tell well enough which numbers depend on each other, and with far less noise.
             gains = self.gains(recipe.intervals and 5, recipe.gaps, min(len(self.ranking), MOST_LINKED))
             room = MOST_CELLS / len(features) / self.target.size
             if recipe.tables == "tuned":  # a cell is a sum of about three effects for each member of its family
                 room = min(room, MOST_EFFECTS / len(features) / 3 ** (recipe.depth + 1))
-            parents = grow(linked, gains[: len(linked), : len(linked)], recipe.depth, room)
+            parents = grow([features[at] for at in places], gains[np.ix_(places, places)], recipe.depth, room)
         return rows, {"": {**parents, **{feature.name: () for feature in features if feature.name not in parents}}}
 
     def has_room(self, recipe: Recipe) -> bool:

@@ -20,7 +20,7 @@ from ..model.network import Tuned
 from ..model.space import Model, families_of, networks_of
 from ..options.groups import ColumnOptions
 from ..progress import progress
-from .graphs import Parents, augmented, averaged, dependence, grow, one_dependence, pair_families
+from .graphs import Parents, augmented, averaged, dependence, grow, linkable, one_dependence, pair_families
 
 MOST_FEATURES = {"tan": 1_000, "aode": 300}  # both count every pair
 MOST_AUTO_CLASSES = 1_000
@@ -46,6 +46,8 @@ def train_classifier(intake: Intake, target: str, how: Training) -> Model:
     if not target:
         raise OptionError("--target must name a column.")
     variables, columns = choose_variables(source, how.choice, target, how.keep_constant, how.written)
+    if how.choice.bins:
+        variables = bin_variables(source, variables, None, how.choice.bins)
     if how.estimator:
         named = {v.name: v.cut(()) if v.uncut else v for v in variables}
         how = replace(how, estimator=how.estimator.for_variables(named))
@@ -68,11 +70,11 @@ def _of_kind(intake: Intake, variables: Sequence[Variable], how: Training) -> Mo
     graphs: dict[str, Parents] = {"": {}}
     if how.kind == "aode":
         graphs = one_dependence(variables[1:])
-    elif how.kind == "tan" and len(variables) > 2:
-        pairs = pair_families(variables[0].name, variables[1:])
+    elif how.kind == "tan" and len(linked := linkable(variables[1:])) > 1:
+        pairs = pair_families(variables[0].name, linked)
         statistics = gather(source, Encoder(tuple(variables), source.reading), pairs, _check_pairs)
         require_states(statistics.variables, source.name)
-        graphs = {"": grow(variables[1:], dependence(statistics, [feature.name for feature in variables[1:]]))}
+        graphs = {"": grow(linked, dependence(statistics, [feature.name for feature in linked]))}
     return _counted(intake, variables, graphs, how)
 
 

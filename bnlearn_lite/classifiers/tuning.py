@@ -14,7 +14,8 @@ from ..data.rows import Rows
 from ..data.statistics import Family
 from ..learning.counting import count
 from ..learning.estimators import backoff_prior
-from ..model.kinds.discrete import DiscreteTable, estimate
+from ..model.kinds import DiscreteTable
+from ..model.kinds.dirichlet import estimate
 from .cells import indicators, ordered_states
 from .descent import dot, minimise
 from .graphs import Parents

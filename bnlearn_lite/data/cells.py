@@ -5,6 +5,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from .. import limits
 from ..errors import listing, nearest, quoted
 from .amounts import MARKS, digits_of, parse_infinity, parse_number
@@ -49,8 +51,11 @@ class CellReader:
             return math.copysign(limits.MAGNITUDE, number)
         return number
 
-    def numbers(self, texts: Sequence[str]) -> tuple[list[int], list[float]]:
-        """For a numeric variable: each text's code, which is 0 for a number, and its value or NaN."""
+    def numbers(self, texts: Sequence[str]) -> tuple[list[int], np.ndarray]:
+        """For a numeric variable: each text's code, which is 0 where it is observed, and its value or a blank."""
+        if self.variable.textual:  # "NA" or "null" is a word like any other, unless --na says otherwise
+            kept = ["" if self.reading.is_missing(text) else text for text in texts] if self.reading.na else texts
+            return [0 if text.strip() else MISSING for text in kept], np.array(kept, object)
         values = list(map(self.number, texts))
         if self.reading.na:
             values = [math.nan if self.reading.is_missing(t) else v for t, v in zip(texts, values, strict=True)]
@@ -58,7 +63,7 @@ class CellReader:
             self.code(text) if math.isnan(value) else AMBIGUOUS if abs(value) > limits.MAGNITUDE else 0
             for text, value in zip(texts, values, strict=True)
         ]
-        return codes, values
+        return codes, np.array(values)
 
     def why_unmatched(self, text: str) -> str:
         """Why the text has no code, and what to do."""

@@ -76,7 +76,7 @@ class _BatchEncoder:
                 self.tally.absent[name] = None
                 codes = np.full(self.batch.length, MISSING, np.int8)
                 if variable.numeric:
-                    numbers[name] = np.full(self.batch.length, np.nan)
+                    numbers[name] = variable.blanks(self.batch.length)
             elif variable.numeric:
                 codes, numbers[name] = self._numeric(variable, column)
             else:
@@ -95,7 +95,11 @@ class _BatchEncoder:
         return CellReader(variable, self.encoder.reading, self.batch.notation_of(variable.name))
 
     def _plain_numbers(self, variable: Variable) -> np.ndarray | None:
-        return None if self.encoder.reading.na or variable.dated else self.batch.plain_numbers(variable.name)
+        return (
+            None
+            if self.encoder.reading.na or variable.dated or variable.textual
+            else self.batch.plain_numbers(variable.name)
+        )
 
     def _numeric(self, variable: Variable, column: Column) -> tuple[np.ndarray, np.ndarray]:
         values = self._plain_numbers(variable)
@@ -103,7 +107,7 @@ class _BatchEncoder:
             return -np.isnan(values).astype(np.int8), values
         texts, cells = column.spellings()
         found, parsed = self._reader(variable).numbers(texts)
-        return self._look_up(variable, texts, cells, found), np.array([*parsed, np.nan])[cells]
+        return self._look_up(variable, texts, cells, found), np.append(parsed, variable.blanks(1))[cells]
 
     def _discrete(self, variable: Variable, column: Column) -> tuple[Variable, np.ndarray]:
         if variable.cuts is not None and not any(map(number_text, variable.states)):

@@ -16,6 +16,14 @@ def flat_index(columns: Iterable[np.ndarray], sizes: Iterable[int], length: int,
     return index
 
 
+def configurations_at(cells: np.ndarray, sizes: Sequence[int]) -> np.ndarray:
+    """The inverse of `flat_index`."""
+    configurations = np.empty((len(sizes), len(cells)), np.int16)
+    for axis in reversed(range(len(sizes))):
+        cells, configurations[axis] = np.divmod(cells, max(sizes[axis], 1))
+    return configurations
+
+
 def group_ids(columns: Iterable[np.ndarray], length: int) -> tuple[np.ndarray, np.ndarray]:
     """Number the distinct rows of non-negative columns in sorted order; also give one example row of each."""
     keys, span = np.zeros(length, np.int64), 1
@@ -54,11 +62,12 @@ class Groups:
 
     @classmethod
     def from_dense(cls, counts: np.ndarray, sizes: Sequence[int]) -> "Groups":
-        cells = rest = np.flatnonzero(counts)
-        configurations = np.empty((len(sizes), len(cells)), np.int16)
-        for axis in reversed(range(len(sizes))):
-            rest, configurations[axis] = np.divmod(rest, max(sizes[axis], 1))
-        return cls(configurations, counts.ravel()[cells], np.empty((0, len(cells))), np.empty((0, 0, len(cells))))
+        cells = np.flatnonzero(counts)
+        return cls.of_counts(configurations_at(cells, sizes), counts.ravel()[cells])
+
+    @classmethod
+    def of_counts(cls, configurations: np.ndarray, weights: np.ndarray) -> "Groups":
+        return cls(configurations, weights, np.empty((0, len(weights))), np.empty((0, 0, len(weights))))
 
     def cells(self, sizes: Sequence[int]) -> np.ndarray:
         return flat_index(self.configurations, sizes, len(self.weights))

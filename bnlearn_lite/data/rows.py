@@ -25,7 +25,7 @@ def _unplaced(row: int) -> str:
 class Rows:
     """`codes[i, r]` is row r's state of the i-th variable, or −1 where it is missing.
 
-    A numeric variable's code is 0 where it is observed, and its values are in `numbers`.
+    A numeric variable's code is 0 where it is observed, and its values are in `numbers`. A text is an object there.
     """
 
     variables: Mapping[str, Variable]

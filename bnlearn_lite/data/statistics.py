@@ -19,6 +19,7 @@ class Statistics:
     variables: Mapping[str, Variable]
     families: Mapping[Family, Counts]
     tally: Tally = field(default_factory=Tally)
+    complete: "Statistics | None" = None  # where ours are EM's expectations: those of each family's complete rows
 
     def sizes(self, family: Family) -> list[int]:
         """The numbers of states of the family's members that have states."""
@@ -57,13 +58,13 @@ class Statistics:
                     if name in moves:
                         configurations[axis] = moves[name][configurations[axis]]
                 families[family] = replace(groups, configurations=configurations).collapsed()
-        return Statistics(variables, families, self.tally)
+        return Statistics(variables, families, self.tally, self.complete and self.complete.recoded(variables))
 
     def scaled(self, factor: float) -> "Statistics":
         """As if every row's weight had been so many times as great."""
         variables = {name: variable.scaled(factor) for name, variable in self.variables.items()}
         families = {f: c.scaled(factor) if isinstance(c, Groups) else c * factor for f, c in self.families.items()}
-        return Statistics(variables, families, self.tally)
+        return Statistics(variables, families, self.tally, self.complete and self.complete.scaled(factor))
 
     def __add__(self, other: "Statistics") -> "Statistics":
         variables = merge_variables(self.variables, other.variables)
@@ -79,7 +80,8 @@ class Statistics:
                     families[family] = ours.sparse(family) + theirs.sparse(family)
             else:
                 families[family] = first + second
-        return Statistics(variables, families, self.tally + other.tally)
+        complete = (self.complete or self) + (other.complete or other) if self.complete or other.complete else None
+        return Statistics(variables, families, self.tally + other.tally, complete)
 
 
 def most_dense(entries: int) -> int:

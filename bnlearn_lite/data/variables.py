@@ -59,6 +59,7 @@ class Variable:
     origin: Origin | None = field(default=None, repr=False)
     written: str | None = field(default=None, repr=False)
     values: tuple[float, ...] = field(default=(), repr=False)  # a number that names each state too
+    textual: bool = field(default=False, repr=False)  # it has no states, and texts stand in place of its numbers
 
     def __post_init__(self) -> None:
         check_state_count(self.name, len(self.states))
@@ -74,7 +75,7 @@ class Variable:
 
     @cached_property
     def numeric(self) -> bool:
-        """Whether its values are numbers, and not states."""
+        """Whether its values are numbers or texts, and not states."""
         return not self.states and self.origin is None
 
     @property
@@ -100,7 +101,11 @@ class Variable:
 
     @property
     def reads_numbers(self) -> bool:
-        return self.numeric or self.cuts is not None
+        return (self.numeric and not self.textual) or self.cuts is not None
+
+    def blanks(self, length: int) -> np.ndarray:
+        """The values of so many rows that lack a numeric variable."""
+        return np.full(length, "", object) if self.textual else np.full(length, np.nan)
 
     @property
     def settled(self) -> bool:

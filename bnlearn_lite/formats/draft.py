@@ -18,7 +18,7 @@ from ..data.variables import Variable
 from ..errors import LimitError, NetworkError, concerning, counted, listing, log, quoted
 from ..model.checks import repeated
 from ..model.declarations import declaration, declare_table, declare_variable
-from ..model.kinds import base, kind_of
+from ..model.kinds import NoisyOrTable, base, kind_of
 from ..model.network import Network
 from .strict_json import parse
 
@@ -78,7 +78,8 @@ class Node:
     position: list[float] | None = None
     parents: tuple[str, ...] | None = None
     values: np.ndarray | None = None
-    falling: bool = False  # its states are intervals, which the file lists from the highest down
+    order: list[int] | None = None  # of the file's states, where we need one: intervals rise, and absent comes first
+    noisy_or: np.ndarray | None = None  # the leak, and then the links in our order of the parents' states
 
     @property
     def name(self) -> str:
@@ -88,15 +89,16 @@ class Node:
         """Let a variable whose states are these intervals be read from numbers."""
         if len(edges) != self.variable.size + 1:
             refuse(self.line, f"{quoted(self.name)} has {self.variable.size} states, but {len(edges)} interval ends.")
-        self.falling = edges[0] > edges[-1]
-        ends = pairwise(edges[::-1] if self.falling else edges)
+        falling = edges[0] > edges[-1]
+        ends = pairwise(edges[::-1] if falling else edges)
         # An interval of no width holds just its point, so the next starts a hair above it.
         cuts = [math.nextafter(high, math.inf) if low == high else high for low, high in ends][:-1]
         if all(map(math.isfinite, cuts)) and all(low < high for low, high in pairwise(cuts)):
             self.variable = replace(self.variable, cuts=tuple(cuts) or None)
         else:
             log.warning("The intervals of %s neither rise nor fall, so it takes states alone.", quoted(self.name))
-        self.falling &= self.variable.cuts is not None
+        if falling and self.variable.cuts is not None:
+            self.order = list(reversed(range(self.variable.size)))
 
     def number(self, values: Sequence[float]) -> None:
         """Let each of its states be named by a number too, where its label is not that number."""
@@ -195,7 +197,7 @@ class Draft:
     def network(self) -> Network:
         if not self.nodes:
             refuse(1, "the file declares no variables.")
-        kept, variables, tables = self._kept, {}, {}
+        kept, variables, tables = self._kept, {}, dict[str, base.Table]()
         names = {key: kept.names.get(key, key) for key in self.nodes}
         for key in dict.fromkeys([*(key for key in kept.order if key in names), *names]):
             with at(self.nodes[key].line):
@@ -207,11 +209,15 @@ class Draft:
         for key, node in self.nodes.items():
             if node.parents is None and tabled:
                 refuse(node.line, f"nothing gives the parents and table of {quoted(key)}. The file may be cut short.")
-            if node.values is None:
+            if node.noisy_or is not None:
+                tables[names[key]] = NoisyOrTable.of(
+                    base.Node.of(variables, (*parents[key], names[key])), node.noisy_or
+                )
+            elif node.values is None:
                 self.note("The file has no table for {}. Fit the network to data before asking it anything.", key)
             elif key not in unfitted or (node.values != kind_of(node.variable).placeholder(node.values.shape)).any():
                 with at(node.line), np.errstate(over="ignore"):
-                    declared = {"parents": parents[key], "table": self._rising(node, node.values)}
+                    declared = {"parents": parents[key], "table": self._reordered(node, node.values)}
                     tables[names[key]] = declare_table(names[key], declared, parents[key], variables)
         edges = [(parent, names[key]) for key in self.nodes for parent in parents[key]]
         name = kept.name if kept.name is not None else None if self.name in ("", UNNAMED) else self.name
@@ -227,15 +233,16 @@ class Draft:
             keys["cuts"] = kept.cuts[node.name]
         if "states" in keys:
             states = [kept.states.get(node.name, {}).get(state, state) for state in keys["states"]]
-            keys["states"] = states[::-1] if node.falling else states
+            keys["states"] = [states[at] for at in node.order] if node.order else states
+        if node.noisy_or is not None:
+            keys["type"] = NoisyOrTable.kind
         return declare_variable(name, keys["states"] if list(keys) == ["states"] else keys)
 
-    def _rising(self, node: Node, table: np.ndarray) -> np.ndarray:
-        """Cuts rise, so the states of falling intervals are turned round."""
+    def _reordered(self, node: Node, table: np.ndarray) -> np.ndarray:
         members = [*(self.nodes[name] for name in node.parents or () if self.nodes[name].variable.states), node]
-        for at in (at for at, member in enumerate(members) if member.falling):
+        for at in (at for at, member in enumerate(members) if member.order):
             before = math.prod(member.variable.size for member in members[:at])
-            table = table.reshape(before, members[at].variable.size, -1)[:, ::-1].reshape(table.shape)
+            table = table.reshape(before, members[at].variable.size, -1)[:, members[at].order].reshape(table.shape)
         return table
 
     def _line_of_cycle(self) -> int | None:

@@ -154,6 +154,7 @@ def note_learning_lost(network: Network, target: str) -> None:
 def _writable(model: Model, dialect: Dialect) -> Network:
     if not isinstance(model, Network):
         raise NetworkError(f"{dialect.label} holds one network, not a hypothesis space. Save it as .json.")
+    model = model.tabulated(dialect.label)
     variables = model.variables.values()
     if others := other_kinds(variables, *dialect.kinds):
         raise NetworkError(f"{others}, which {dialect.label} cannot hold. Save it as .json; .net holds Gaussian ones.")

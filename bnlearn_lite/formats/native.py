@@ -13,6 +13,7 @@ from ..errors import NetworkError, concerning, quoted
 from ..files import decode
 from ..model.checks import check_keys
 from ..model.declarations import declaration, declare_variable
+from ..model.kinds import DiscreteTable, GaussianTable, other_kinds
 from ..model.kinds.base import Node, Table
 from ..model.network import Network, Tuned
 from ..model.space import Hypothesis, HypothesisSpace, Model, networks_of
@@ -110,7 +111,10 @@ def _least_format(model: Model) -> int:
     records = [record for record in (model.fitted, *(network.fitted for network in networks)) if record]
     newer = (
         any(record.recode or record.date_format or record.sampling_weights for record in records)
+        or any(record.method == "hierarchical" or record.class_prior for record in records)
         or any(variable.written or variable.values for variable in model.variables.values())
+        or any(other_kinds(network.variables.values(), DiscreteTable, GaussianTable) for network in networks)
+        or any("complete" in table.arrays() for network in networks for table in network.tables.values())
         or any(network.tuned for network in networks)
     )
     return 2 if newer else 1
@@ -119,7 +123,7 @@ def _least_format(model: Model) -> int:
 def _likely_bytes(model: Model) -> float:
     """Judged by a few rows of each large table, so that a hopeless file is refused before it is written."""
     tables = ((table, net.nodes[name]) for net in networks_of(model) for name, table in net.tables.items())
-    entries = (_cpt(table, node) for table, node in tables if table.values.size > 9999)
+    entries = (_cpt(table, node) for table, node in tables if any(a.size > 9999 for a in table.arrays().values()))
     grids = [grid for entry in entries for grid in entry.values() if isinstance(grid, np.ndarray)]
     picks, total = np.random.default_rng(0).random(1000), 0.0
     for grid in grids:
@@ -179,7 +183,8 @@ def _declaration(variable: Variable) -> Any:
 
 def _cpt(table: Table, node: Node) -> dict[str, Any]:
     entry = {"parents": table.parents} | table.entry(node)
-    return {key: value if np.ndim(value) == 2 else _Inline(value) for key, value in entry.items()}
+    grids = [key for key, value in entry.items() if isinstance(value, np.ndarray) and value.ndim == 2 and value.size]
+    return {key: value if key in grids else _Inline(value) for key, value in entry.items()}
 
 
 def _rows(grid: np.ndarray) -> list[str]:

@@ -21,9 +21,9 @@ class Part(Struct, forbid_unknown_fields=True):
 
 
 class NumericVariable(Part):
-    """{"type": "gaussian"}, or cuts with one state more than there are cuts, or states with their values."""
+    """A type, with states if it is noisy-or; cuts, with one state more than there are cuts; or states with values."""
 
-    type: Literal["gaussian"] | None = None
+    type: Literal["gaussian", "noisy-or", "words"] | None = None
     cuts: list[float | str] | None = None
     states: States | None = None
     values: list[float] | None = None
@@ -39,6 +39,31 @@ class Cpt(Part):
     prior: float | list[float | list[float]] | None = None
     estimate: Literal["mean", "mode"] = "mean"
     moments: Grid | None = None
+    complete: Grid | None = None
+
+
+class NoisyOrCpt(Part):
+    """A link is the chance that the parent alone brings the effect about: by state, for each state but its first."""
+
+    leak: float
+    links: dict[str, float | dict[str, float]] = {}
+    parents: list[str] = []
+    prior: float | Grid | None = None
+    seen: Grid | None = None
+
+
+class WordsCpt(Part):
+    """The counts have a row per configuration of the parents, and a column per word."""
+
+    words: list[str]
+    counts: Grid
+    texts: Grid
+    prior: float
+    parents: list[str] = []
+    estimate: Literal["mean", "mode"] = "mean"
+
+
+CPTS = (Cpt, NoisyOrCpt, WordsCpt)
 
 
 class StatesFromData(Part):
@@ -61,7 +86,7 @@ class NetworkFile(ModelFile):
 
     variables: dict[str, States | NumericVariable | None] = {}
     edges: list[tuple[str, str]] = []
-    cpts: dict[str, Cpt] = {}
+    cpts: dict[str, Any] = {}  # one of CPTS, which msgspec cannot tell apart without a tag
     from_data: dict[str, StatesFromData] = {}
     tuned: "TunedEntry | None" = None
 
@@ -90,8 +115,9 @@ class SpaceFile(ModelFile):
 
 
 def json_schema() -> str:
-    choices, parts = msgspec.json.schema_components([NetworkFile, SpaceFile])
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", "anyOf": choices, "$defs": parts}
+    choices, parts = msgspec.json.schema_components([NetworkFile, SpaceFile, *CPTS])
+    parts["NetworkFile"]["properties"]["cpts"]["additionalProperties"] = {"anyOf": choices[2:]}
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", "anyOf": choices[:2], "$defs": parts}
     return json.dumps(schema, indent=1)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from html import escape
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,11 +37,12 @@ def read(content: bytes) -> Network:
         node.line = table.line
         if element.tag == "cpt":
             node.values = draft.grid(node, numbers(table.text, table.line), shape)
-        else:
+        elif element.tag == "deterministic":
             draft.reserve(node, shape)
-            node.values = (
-                _noisy_max(draft, node, element) if element.tag == "noisymax" else _results(node, table, shape)
-            )
+            node.values = _results(node, table, shape)
+        elif not _as_noisy_or(draft, node, draws := _draws(draft, node, element)):
+            draft.reserve(node, shape)
+            node.values = _noisy_max(node, draws)
     for genie in root.optional("extensions").all("genie"):
         draft.title = genie.attributes.get("name")
         _describe(draft, genie)
@@ -68,26 +70,61 @@ def _results(node: Node, table: Element, shape: tuple[int, int]) -> np.ndarray:
     return node.one_hot([codes[state] for state in results])
 
 
-def _noisy_max(draft: Draft, node: Node, element: Element) -> np.ndarray:
-    """Each parent, and the leak, draws a state of the node; the earliest state drawn is the result.
+class _Draws(NamedTuple):
+    """Of a noisy-MAX node: each parent, and the leak, draws a state of the node; the earliest drawn is the result."""
 
-    The parameters have a row for each state of each parent, in the order that `strengths` lists them, then the leak's.
-    """
+    leak: np.ndarray
+    parents: list[np.ndarray]  # a row for each state
+    weakest: list[int]  # each parent's state that stands for absent
+
+
+def _draws(draft: Draft, node: Node, element: Element) -> _Draws:
+    """The parameters have a row for each state of each parent, in the order of `strengths`, and then the leak's."""
     sizes = [draft.nodes[parent].variable.size for parent in node.parents or ()]
     rows = draft.grid(node, numbers(element.one("parameters").text, node.line), (sum(sizes) + 1, node.variable.size))
     if not ((rows >= 0) & (rows <= 1 + RESCALED_SUM)).all() or (abs(rows.sum(axis=1) - 1) > RESCALED_SUM).any():
         refuse(node.line, f"each row of the parameters of {quoted(node.name)} must hold probabilities that sum to 1.")
     listed = element.optional("strengths")
     strengths = numbers(listed.text, listed.line) or [state for size in sizes for state in range(size)]
-    tails = rows[:, ::-1].cumsum(axis=1)[:, ::-1]  # the chance of drawing this state or a later one
-    tails /= tails[:, :1]
-    joint, start = tails[-1:], 0
+    rows /= rows.sum(axis=1, keepdims=True)
+    draws, start = _Draws(rows[-1], [], []), 0
     for size in sizes:
         order = strengths[start : start + size]
         if sorted(order) != list(range(size)) or len(strengths) != len(rows) - 1:
             refuse(listed.line, f"the strengths of {quoted(node.name)} must list each state of each parent once.")
-        joint = (joint[:, None] * tails[start + np.argsort(order)]).reshape(-1, node.variable.size)
+        draws.parents.append(rows[start + np.argsort(order)])
+        draws.weakest.append(int(order[-1]))
         start += size
+    return draws
+
+
+def _as_noisy_or(draft: Draft, node: Node, draws: _Draws) -> bool:
+    """If it has two states, and no other noisy node takes another state of it or of a parent as absent."""
+    members = [*(draft.nodes[parent] for parent in node.parents or ()), node]
+    orders = [
+        [absent, *(state for state in range(member.variable.size) if state != absent)]
+        for member, absent in zip(members, [*draws.weakest, node.variable.size - 1], strict=True)
+    ]
+    if node.variable.size != 2 or any(
+        rows[absent, 0] for rows, absent in zip(draws.parents, draws.weakest, strict=True)
+    ):
+        return False
+    if any(member.order not in (None, order) for member, order in zip(members, orders, strict=True)):
+        return False
+    for member, order in zip(members, orders, strict=True):
+        member.order = order
+        if order != sorted(order):
+            draft.note("The states of {} are listed with absent first, as a noisy-OR variable needs.", member.name)
+    links = (rows[order[1:], 0] for rows, order in zip(draws.parents, orders, strict=False))
+    node.noisy_or = np.concatenate([draws.leak[:1], *links])
+    return True
+
+
+def _noisy_max(node: Node, draws: _Draws) -> np.ndarray:
+    joint = np.ones((1, node.variable.size))  # the chance of this state or a later one
+    for rows in (draws.leak[None], *draws.parents):
+        tails = rows[:, ::-1].cumsum(axis=1)[:, ::-1]
+        joint = (joint[:, None] * (tails / tails[:, :1])).reshape(-1, node.variable.size)
     joint[:, :-1] -= joint[:, 1:]
     return joint
 

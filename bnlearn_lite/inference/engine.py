@@ -8,8 +8,9 @@ import numpy as np
 
 from .. import limits
 from ..data.rows import Rows
-from ..errors import LimitError, QueryError, listing
+from ..errors import LimitError, listing
 from ..model.kinds import DiscreteTable
+from ..model.kinds.base import HELPER_MARK
 from ..model.network import Network
 from ..parallel import stop_if_unwanted
 from .logspace import Leaves, Likelihood, add_expected_counts, best_states, forward, log_sum
@@ -60,8 +61,10 @@ class Engine:
 
     def __init__(self, network: Network) -> None:
         network.require_tables()
-        factors = (network.tables[name].factors(node) for name, node in network.nodes.items())
-        tables = {name: table for own in factors for name, table in own.items() if isinstance(table, DiscreteTable)}
+        factors = {name: network.tables[name].factors(node) for name, node in network.nodes.items()}
+        tables = {key: t for own in factors.values() for key, t in own.items() if isinstance(t, DiscreteTable)}
+        self.owners = {key: name for name, own in factors.items() for key in own}  # a hidden helper's variable
+        self.helpers = tuple(key for key, name in self.owners.items() if key != name)
         self.tables, self.structure = FlatTables(tables), Structure(tables)
 
     def plan(self, rows: Rows, keep: Scope, purpose: Purpose, supplied: Sequence[Likelihood] = ()) -> Plan:
@@ -77,7 +80,7 @@ class Engine:
         return _plans.get(self.structure, Question(keep, frozenset(whole), frozenset(some), scopes, purpose))
 
     def plan_for_any_row(self) -> Plan:
-        every = frozenset(self.structure.sizes)
+        every = frozenset(self.structure.sizes).difference(self.helpers)
         return _plans.get(self.structure, Question((), frozenset(), every, (), "whole"))
 
     def expected_counts(
@@ -90,9 +93,8 @@ class Engine:
 
     def best_states(self, row: Rows, supplied: Sequence[Likelihood]) -> tuple[dict[str, int], float]:
         """The jointly most probable states of one row's unobserved variables, and their log probability with it."""
-        if not row.variables.keys() >= self.structure.sizes.keys():
-            raise QueryError("There is no most probable explanation where a table is written with hidden helpers.")
         plan = self.plan(row, (), "whole", supplied)
+        plan = _plans.get(self.structure, plan.question._replace(first=self.helpers))
         check_width(plan)
         return best_states(plan, Leaves(self.tables, row, supplied))
 
@@ -186,7 +188,7 @@ def from_logs(logs: np.ndarray) -> Posterior:
 
 
 def check_width(plan: Plan) -> None:
-    cells, scope = plan.widest
+    cells, scope = plan.widest[0], [name for name in plan.widest[1] if not name.endswith(HELPER_MARK)]
     if cells > limits.CELLS:
         raise LimitError(
             f"Exact inference needs a step of about 2^{cells.bit_length() - 1} cells, over {listing(scope)}; the limit "

@@ -38,7 +38,7 @@ def read_evidence(model: Model, given: Mapping[Any, Any]) -> Evidence:
     """A value is a state or number; a list of states, of which one holds; or a dict of each state's likelihood."""
     variables, reading = model.variables, model.fitted.reading(_PLAIN_READING) if model.fitted else _PLAIN_READING
     codes, soft, findings = dict.fromkeys(variables, MISSING), [], dict[str, str]()
-    numbers = {name: np.full(1, np.nan) for name, variable in variables.items() if variable.numeric}
+    numbers = {name: variable.blanks(1) for name, variable in variables.items() if variable.numeric}
     for text, value in given.items():
         variable = variables[name := find_variable(variables, text)]
         if name in findings:
@@ -75,7 +75,7 @@ def _unmatched(reader: CellReader, cell: str) -> QueryError:
 def _likelihoods(reader: CellReader, value: Any) -> tuple[np.ndarray, str]:
     variable, cells = reader.variable, [reader.reading.recoded(reader.variable.name, spell(one)) for one in value]
     if variable.numeric:
-        raise QueryError(f"Evidence on {quoted(variable.name)} must be one number, since it has no states.")
+        raise QueryError(f"Evidence on {quoted(variable.name)} must be one value, since it has no states.")
     states, weights = [_code(reader, cell) for cell in cells], np.zeros(variable.size)
     if min(states, default=0) < 0:
         raise _unmatched(reader, cells[states.index(min(states))])

@@ -75,7 +75,7 @@ def forward(
     steps: Iterable[int] | None = None,
     known: Mapping[int, np.ndarray] | None = None,
     keep_all: bool = False,
-    reduce: Callable[[np.ndarray], np.ndarray] = log_sum,
+    maximise: bool = False,
 ) -> dict[int, np.ndarray]:
     """Work out the factors, or those of `steps` from the `known` ones. Returns those that no step has used up."""
     values = dict(known or {})
@@ -83,7 +83,12 @@ def forward(
         factor = plan.factors[at]
         if isinstance(factor, Product):
             joint = _joint(factor, values)
-            value = reduce(joint) if factor.sums else joint
+            if not factor.sums:
+                value = joint
+            elif maximise and factor.joint[0] not in plan.question.first:
+                value = joint.max(axis=0)
+            else:
+                value = log_sum(joint)
             values[at] = value.reshape(-1, joint.shape[-1])
             for used in () if keep_all else factor.inputs:
                 del values[used]
@@ -114,10 +119,10 @@ def add_expected_counts(plan: Plan, leaves: Leaves, counts: np.ndarray) -> np.nd
 
 def best_states(plan: Plan, leaves: Leaves) -> tuple[dict[str, int], float]:
     """For one row, the most probable states of the plan's variables, and their log probability with the evidence."""
-    values = forward(plan, leaves, keep_all=True, reduce=lambda logs: logs.max(axis=0))
+    values = forward(plan, leaves, keep_all=True, maximise=True)
     states: dict[str, int] = {}
     for step in reversed(plan.factors):
-        if isinstance(step, Product) and step.sums:
+        if isinstance(step, Product) and step.sums and step.joint[0] not in plan.question.first:
             choices = np.zeros(step.joint_shape[0])
             for used in step.inputs:
                 factor = plan.factors[used]

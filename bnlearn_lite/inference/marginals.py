@@ -23,6 +23,7 @@ def marginals(model: Model, evidence: Evidence, names: Collection[str]) -> dict[
     prepared, row = prepare(model), evidence.row
     log_probability(prepared, evidence)  # refuses impossible evidence
     note_if_only_tuned(model)
+    names = {name: None for name in names if not model.variables[name].textual}
     costs = (member.engine.plan(row, (), "whole", evidence.soft).row_cost for member in prepared.members)
     if len(names) <= FEW or row.numbers or any(cost > ONE_PASS_CELLS for cost in costs):
         return _one_by_one(prepared, evidence, names)

@@ -1,24 +1,28 @@
-"""Numeric variables, which their kinds integrate out. That leaves likelihoods over their hidden discrete parents."""
+"""Variables without states, which their kinds integrate out. That leaves likelihoods over their hidden parents."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import limits
-from ..data.groups import group_ids, members
+from ..data.groups import Groups, group_ids, members
 from ..data.rows import Rows
-from ..errors import LimitError, listing
+from ..errors import LimitError, QueryError, listing, quoted
 from ..model.kinds.base import Component, Integral
 from ..model.network import Network
+from ..parallel import stop_if_unwanted, tree_sum
 from .engine import BLOCK_CELLS, Engine, Posterior
 from .logspace import Likelihood
 from .plan import Purpose, Scope, ancestors
 
+PATTERN_WORK = 100_000  # what setting out one variable for one more pattern of blanks costs, in multiplications
+
 
 @dataclass(frozen=True)
-class _Tied:
+class Tied:
     """Numeric variables, all of one kind, that unobserved ones tie together."""
 
     network: Network
@@ -26,10 +30,15 @@ class _Tied:
     unknown: Scope
     hidden: Scope  # discrete parents that are summed over
     given: Scope  # discrete parents that are observed
+    ragged: bool  # some rows observe some of the unknown, so each row is solved by itself
 
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(self.network.variables[name].size for name in self.hidden)
+
+    @property
+    def row_cells(self) -> int:
+        return math.prod(self.shape) * len(self.names) * (1 + len(self.unknown) if self.ragged else 1)
 
     def check(self) -> None:
         if len(self.unknown) > limits.GAUSSIAN_UNKNOWNS:
@@ -44,88 +53,153 @@ class _Tied:
                 f"{listing(self.hidden)}; the limit is {limits.GAUSSIAN_MIXTURE:,}, or 2^25 cells. Observe some."
             )
 
-    def solve(self, rows: Rows, target: str | None) -> Integral:
+    def solve(self, rows: Rows, target: str | None, rng: np.random.Generator | None = None) -> Integral:
         solved = np.empty((3, math.prod(self.shape), len(rows)))
-        if self.unknown and self.given:
-            for chosen in members(group_ids((rows[name] for name in self.given), len(rows))[0]):
-                for whole, part in zip(solved, self._integrate(rows.take(chosen), target), strict=True):
-                    whole[:, chosen] = part
-        else:
-            solved[0], solved[1], solved[2] = self._integrate(rows, target)
+        for chosen, component in self._components(rows):
+            integral = component.tables[0].integrate(component._replace(target=target, rng=rng))
+            for whole, part in zip(solved, integral, strict=True):
+                whole[:, chosen] = part
         solved[0][np.isnan(solved[0])] = 0  # a blank in a variable that has no numeric neighbour
         return Integral(*solved)
 
-    def likelihood(self, solved: Integral) -> Likelihood:
-        return Likelihood(self.hidden, solved.log_density.reshape(*self.shape, -1))
+    def expected(self, rows: Rows, weights: np.ndarray) -> Iterator[tuple[str, Groups]]:
+        for chosen, component in self._components(rows):
+            yield from zip(self.names, component.tables[0].expected(component, weights[:, chosen]), strict=True)
 
-    def _integrate(self, rows: Rows, target: str | None) -> Integral:
-        nodes, lines = [self.network.nodes[name] for name in self.names], [self._lines(n, rows) for n in self.names]
-        return self.network.tables[self.names[0]].integrate(Component(nodes, lines, self.unknown, rows, target))
+    def _components(self, rows: Rows) -> Iterator[tuple[np.ndarray | slice, Component]]:
+        """With unknowns, the rows come in groups that share their tables' rows, and so can be solved together."""
+        nodes, tables = [self.network.nodes[n] for n in self.names], [self.network.tables[n] for n in self.names]
+        shared, groups = bool(self.unknown) and not self.ragged, list[np.ndarray | slice]([slice(None)])
+        if shared and self.given:
+            groups = [*members(group_ids((rows[name] for name in self.given), len(rows))[0])]
+        for chosen in groups:
+            part = rows if len(groups) == 1 else rows.take(chosen)
+            lines = [self._lines(name, part, shared) for name in self.names]
+            yield chosen, Component(nodes, tables, lines, self.unknown, part, None)
 
-    def _lines(self, name: str, rows: Rows) -> np.ndarray:
-        """The table's row for each hidden configuration and each row; with unknowns, all rows share theirs."""
+    def _lines(self, name: str, rows: Rows, shared: bool) -> np.ndarray:
+        """The table's row for each hidden configuration and each row, or the one that the rows share."""
         mixture = math.prod(self.shape)
         hidden = dict(zip(self.hidden, np.indices(self.shape).reshape(len(self.hidden), mixture, 1), strict=True))
-        index, read = np.zeros((mixture, 1), np.intp), slice(1 if self.unknown else None)
+        index, read = np.zeros((mixture, 1), np.intp), slice(1 if shared else None)
         for level in self.network.tables[name].levels(self.network.nodes[name]):
             index = index * level.size + (hidden[level.name] if level.name in hidden else rows[level.name][read])
-        return self.network.tables[name].values[index]
+        return index
 
 
-def _components(network: Network, rows: Rows, target: str | None) -> list[_Tied]:
-    """For rows that observe the same variables, but for those with no numeric neighbour."""
+def _linked(network: Network, rows: Rows) -> set[str]:
+    """The numeric variables that have a numeric neighbour."""
+    return {end for name in rows.numbers for p in network.parents[name] if p in rows.numbers for end in (p, name)}
+
+
+def tied_parts(network: Network, rows: Rows, targets: Scope = ()) -> list[Tied]:
+    """For rows that observe the same discrete parents."""
+    if not rows.numbers:
+        return []
     import networkx as nx
 
+    if texts := [name for name in targets if network.variables[name].textual]:
+        raise QueryError(f"{quoted(texts[0])} is text, which can be evidence but no target.")
     seen = {name for name, high in zip(rows.variables, rows.codes.max(axis=1), strict=True) if high >= 0}
-    needed = ancestors(network.parents, [name for name in rows.numbers if name in seen or name == target])
-    ties, rank = nx.Graph(), rows.position
+    partly = {name for name in _linked(network, rows) & seen if rows.gapped[rows.position[name]]}
+    known, needed = seen - partly, ancestors(network.parents, [n for n in rows.numbers if n in seen or n in targets])
+    ties, parts = nx.Graph(), []
     for name in (name for name in rows.numbers if name in needed):
         ties.add_node(name)
-        ties.add_edges_from((name, p) for p in network.parents[name] if p in rows.numbers and p not in seen)
-    components = []
+        ties.add_edges_from((name, p) for p in network.parents[name] if p in rows.numbers and p not in known)
     for tied in nx.connected_components(ties):
-        names = tuple(sorted(tied, key=rank.__getitem__))
+        names = tuple(sorted(tied, key=rows.position.__getitem__))
         parents = dict.fromkeys(p for name in names for p in network.parents[name] if p not in rows.numbers)
-        unknown, hidden = (tuple(name for name in group if name not in seen) for group in (names, parents))
-        components.append(_Tied(network, names, unknown, hidden, tuple(p for p in parents if p in seen)))
-        components[-1].check()
-    return components
+        unknown, hidden = (tuple(name for name in group if name not in known) for group in (names, parents))
+        given = tuple(parent for parent in parents if parent in known)
+        parts.append(Tied(network, names, unknown, hidden, given, not partly.isdisjoint(names)))
+    return parts
 
 
-def _alike(network: Network, rows: Rows) -> Iterator[np.ndarray]:
-    """Groups of rows that need the same components."""
-    deciding = {parent for name in rows.numbers for parent in network.parents[name]}
-    deciding |= {name for name in rows.numbers if not rows.numbers.keys().isdisjoint(network.parents[name])}
-    yield from members(group_ids((rows[name] < 0 for name in rows.variables if name in deciding), len(rows))[0])
+def _by_blanks(rows: Rows, names: set[str]) -> list[np.ndarray]:
+    return members(group_ids((rows[name] < 0 for name in rows.variables if name in names), len(rows))[0])
+
+
+def _blocks(network: Network, rows: Rows, targets: Scope) -> Iterator[tuple[np.ndarray, Rows, list[Tied]]]:
+    """Rows that need the same parts. Where few share a pattern of blanks, it is quicker to solve each by itself."""
+    linked = _linked(network, rows)
+    for group in _by_blanks(rows, {p for name in rows.numbers for p in network.parents[name]} - linked):
+        alike = rows.take(group)
+        patterns, parts = _by_blanks(alike, linked), tied_parts(network, alike, targets)
+        work = sum(part.row_cells * (20 + len(part.unknown)) * 10 for part in parts if part.ragged)
+        apart = work * len(group) > PATTERN_WORK * len(linked) * len(patterns) or work > 100 * BLOCK_CELLS
+        apart |= any(math.prod(part.shape) > limits.GAUSSIAN_MIXTURE for part in parts if part.ragged)
+        for places in (group[pattern] for pattern in patterns) if apart else [group]:
+            parts = tied_parts(network, rows.take(places), targets) if apart else parts
+            step = max(1, 4 * BLOCK_CELLS // sum((part.row_cells for part in parts), 1))
+            for chosen in np.split(places, range(step, len(places), step)):
+                stop_if_unwanted()
+                yield chosen, rows.take(chosen), parts
+
+
+class Integrated(NamedTuple):
+    """What the numeric variables leave for the discrete ones' plan."""
+
+    likelihoods: list[Likelihood]
+    keep: Scope  # the targets or, for a numeric one, the variables that its distribution is a mixture over
+    moments: tuple[np.ndarray | float, np.ndarray | float] | None
+
+    @classmethod
+    def of(
+        cls, parts: Sequence[Tied], rows: Rows, targets: Scope = (), rng: np.random.Generator | None = None
+    ) -> "Integrated":
+        target = targets[0] if targets and targets[0] in rows.numbers else None
+        likelihoods, keep, moments = [], targets, None
+        for part in parts:
+            part.check()
+            solved = part.solve(rows, target, rng)
+            likelihoods.append(Likelihood(part.hidden, solved.log_density.reshape(*part.shape, -1)))
+            if target in part.names:
+                keep = part.hidden
+                moments = (solved.mean, solved.variance) if target in part.unknown else (rows.numbers[target], 0.0)
+        return cls(likelihoods, keep, moments)
+
+    def answer(self, kept: np.ndarray) -> np.ndarray:
+        """From the posterior of the kept variables."""
+        return kept if self.moments is None else mix_moments(kept, *self.moments)
 
 
 def likelihoods(network: Network, row: Rows) -> list[Likelihood]:
     """What one row's numeric values say of the discrete variables."""
-    return [part.likelihood(part.solve(row, None)) for part in _components(network, row, None)]
+    return Integrated.of(tied_parts(network, row), row).likelihoods
 
 
 def integrated_posterior(
     network: Network, engine: Engine, rows: Rows, targets: Scope, purpose: Purpose, supplied: Sequence[Likelihood]
 ) -> Posterior:
     """The posterior in a network with numeric variables, of discrete targets or of one that is numeric."""
-    target = targets[0] if targets and targets[0] in rows.numbers else None
-    lines = 2 if target else math.prod(network.variables[name].size for name in targets)
+    lines = math.prod(network.variables[name].size or 2 for name in targets)
     whole = Posterior(np.empty((lines, len(rows))), np.empty(len(rows)))
-    for group in _alike(network, rows):
-        parts = _components(network, rows.take(group), target)
-        step = max(1, 4 * BLOCK_CELLS // sum((math.prod(part.shape) * len(part.names) for part in parts), 1))
-        for chosen in np.split(group, range(step, len(group), step)):
-            block, factors, keep, moments = rows.take(chosen), [soft.take(chosen) for soft in supplied], targets, None
-            for part in parts:
-                solved = part.solve(block, target)
-                factors.append(part.likelihood(solved))
-                if target in part.names:
-                    keep, moments = part.hidden, (solved.mean, solved.variance)
-                    if target not in part.unknown:
-                        moments = block.numbers[target], 0.0
-            values, whole.log_evidence[chosen] = engine.run(block, keep, purpose, factors)
-            whole.values[:, chosen] = values if moments is None else mix_moments(values, *moments)
+    for chosen, block, parts in _blocks(network, rows, targets):
+        left = Integrated.of(parts, block, targets)
+        factors = [*(soft.take(chosen) for soft in supplied), *left.likelihoods]
+        values, whole.log_evidence[chosen] = engine.run(block, left.keep, purpose, factors)
+        whole.values[:, chosen] = left.answer(values)
     return whole
+
+
+def expected_with_numbers(
+    network: Network, engine: Engine, rows: Rows
+) -> tuple[dict[str, np.ndarray | Groups], np.ndarray]:
+    """The expected statistics of each table whose kind can give them, and each row's log evidence."""
+    found, evidence = dict[str, list[np.ndarray | Groups]](), np.empty(len(rows))
+    for chosen, block, parts in _blocks(network, rows, ()):
+        factors = Integrated.of(parts, block).likelihoods
+        counts, evidence[chosen] = engine.expected_counts(block, factors)
+        for name, own in counts.items():
+            found[name] = [found[name][0] + own if name in found else own]
+        parts = [part for part in parts if network.tables[part.names[0]].fills_blanks]
+        scopes = {part.hidden for part in parts}
+        posteriors = {scope: engine.run(block, scope, "posterior", factors).values for scope in scopes}
+        for part in parts:
+            for name, groups in part.expected(block, np.nan_to_num(posteriors[part.hidden]) * block.frequencies()):
+                found.setdefault(name, []).append(groups)
+    return {name: tree_sum(own) for name, own in found.items()}, evidence
 
 
 def mix_moments(weights: np.ndarray, means: np.ndarray | float, variances: np.ndarray | float) -> np.ndarray:

@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 Graph = dict[str, dict[str, None]]  # dicts as ordered sets, so that a plan is the same in every process
 
@@ -11,12 +11,19 @@ CHEAP_CELLS = 300  # per variable: a plan this small is not worth a second attem
 CROWDED = 48  # neighbours; so many are hopeless, however they are linked
 
 
-def elimination_order(scopes: Iterable[Collection[str]], sizes: Mapping[str, int], keep: Collection[str]) -> list[str]:
+def elimination_order(
+    scopes: Iterable[Collection[str]], sizes: Mapping[str, int], keep: Collection[str], first: Sequence[str] = ()
+) -> list[str]:
     """Greedy by the size of the next step and, if that proves costly, by the links that it adds."""
     graph: Graph = {}
     for scope in scopes:
         for name in scope:
             graph.setdefault(name, {}).update((other, None) for other in scope if other != name)
+
+    for name in first:
+        neighbours = graph.pop(name)
+        for other in neighbours:
+            graph[other] = {third: None for third in (*graph[other], *neighbours) if third not in (name, other)}
 
     def cells(links: Graph, name: str) -> float:
         if len(links[name]) > CROWDED:
@@ -33,7 +40,7 @@ def elimination_order(scopes: Iterable[Collection[str]], sizes: Mapping[str, int
     best = _greedy(graph, keep, cells, cells)
     if best[0] > CHEAP_CELLS * len(graph):
         best = min(best, _greedy(graph, keep, new_links, cells))
-    return best[1]
+    return [*first, *best[1]]
 
 
 def _greedy(

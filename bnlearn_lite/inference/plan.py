@@ -26,6 +26,7 @@ class Question(NamedTuple):
     partial: frozenset[str]  # in some rows only
     supplied: tuple[Scope, ...]  # of the likelihoods that come with the rows
     purpose: Purpose
+    first: Scope = ()  # summed out before all the others, which can then be maximised
 
     def distinct_rows(self, names: Iterable[str], sizes: Mapping[str, int]) -> int:
         return math.prod([sizes[name] + (name in self.partial) for name in names])
@@ -157,7 +158,7 @@ class Structure:
         return isinstance(other, Structure) and self._key == other._key
 
     def plan(self, question: Question) -> Plan:
-        keep, observed, partial, supplied, purpose = question
+        keep, observed, partial, supplied, purpose, first = question
         entangled = {*keep, *(name for scope in supplied for name in scope)}
         wanted = ancestors(self.parents, [*entangled, *observed, *partial])
         tables = [name for name in self.parents if purpose == "whole" or name in wanted]
@@ -177,7 +178,7 @@ class Structure:
             doubtful = [kind is Supplied or (kind is Lookup and key in self.with_zeros) for kind, key, _ in leaves]
             needed = _linked([scope for _, _, scope in leaves], keep, doubtful)
             leaves = [leaf for leaf, used in zip(leaves, needed, strict=True) if used]
-        order = elimination_order([scope for _, _, scope in leaves], self.sizes, keep)
+        order = elimination_order([scope for _, _, scope in leaves], self.sizes, keep, first)
         builder = _Builder(self, order, question, indexed)
         return Plan(question, builder.build([builder.leaf(*leaf) for leaf in leaves]))
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..errors import listing
-from ..model.kinds import DiscreteTable, other_kinds
+from ..model.kinds import other_kinds
 from ..model.network import Network
 from ..model.space import Model, networks_of
 from .plan import Factor, Lookup, Product
@@ -18,7 +18,7 @@ def why_static(model: Model) -> str | None:
     """Why the page cannot take evidence, if it cannot."""
     if bare := [name for name in model.variables if name not in networks_of(model)[0].tables]:
         return f"there is no table for {listing(bare)}. Fit the network to data first"
-    if others := other_kinds(model.variables.values(), DiscreteTable):
+    if others := other_kinds(variable for variable in model.variables.values() if variable.numeric):
         return f"{others}. The command query takes evidence on such variables"
     members, advice = prepare(model).members, "The command query works on just the part that a question needs"
     if isinstance(model, Network) and model.tuned:

@@ -53,6 +53,7 @@ class Predictor:
     target: Variable
     reading: Reading
     costs: Costs | None = None
+    ratios: np.ndarray | None = None  # of each class's share where the model is used to its share in the model
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -92,6 +93,8 @@ class Predictor:
         rows.tally.impossible = int(np.count_nonzero(evidence == -np.inf))
         if self.target.numeric:
             return Predictions(None, np.array([values[0], np.sqrt(values[1])]), rows.tally)
+        if self.ratios is not None:
+            values = values * self.ratios[:, None] / (self.ratios @ values)
         if self.costs is None:
             return Predictions(most_probable(values), values, rows.tally)
         expected = np.einsum("ds,sr->dr", self.costs.matrix, values)

@@ -1,12 +1,13 @@
 """The one door to inference, and the one place where the members of a set of networks are mixed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..data.groups import members
 from ..data.rows import Rows
+from ..data.statistics import Counts
 from ..errors import log
 from ..model.network import Network
 from ..model.space import TIE, Model, is_only_tuned, normalised
@@ -14,7 +15,7 @@ from ..notes import SERIOUS
 from .engine import Engine, Posterior
 from .evidence import Evidence
 from .logspace import Likelihood
-from .numeric import integrated_posterior, mix_moments
+from .numeric import expected_with_numbers, integrated_posterior, mix_moments
 from .plan import Purpose, Scope
 
 Soft = Sequence[Likelihood]
@@ -40,6 +41,12 @@ class Member(NamedTuple):
     def log_evidence(self, rows: Rows, soft: Soft = (), repeats: int = 1) -> np.ndarray:
         """The log probability, or density, of each row's observed cells."""
         return self.run(rows, (), "evidence", soft, repeats).log_evidence
+
+    def expected_statistics(self, rows: Rows, repeats: int = 1) -> tuple[Mapping[str, Counts], np.ndarray]:
+        """By variable, summed over the rows; and each row's log evidence."""
+        if rows.numbers:
+            return expected_with_numbers(self.network, self.engine, rows)
+        return self.engine.expected_counts(rows, repeats=repeats)
 
 
 def prepare(model: Model, rule: str = "bayes") -> "Prepared":

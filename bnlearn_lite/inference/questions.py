@@ -1,6 +1,8 @@
 """The exact questions about one case. Each is a function with one shape of result."""
 
 import math
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,27 +29,43 @@ def log_probability(prepared: Prepared, evidence: Evidence) -> float:
     return value
 
 
-def weights_of_evidence(
-    prepared: Prepared, evidence: Evidence, target: str, posterior: np.ndarray
-) -> tuple[str, dict[str, float]]:
-    """The most probable state, and the change in its log₂ odds when each finding is added to all the others."""
-    names, states = list(evidence.findings), prepared.model.variables[target].states
-    best = most_probable(posterior[:, None])[0]
-    # A row without each finding in turn, then one with them all.
-    rows = evidence.row.take(np.zeros(len(names) + 1, np.intp))
+class Weights(NamedTuple):
+    """The change in the log₂ odds of a state when something is added to all else that is known, the largest first."""
+
+    state: str
+    findings: dict[str, float]
+    words: dict[str, dict[str, float]]  # by variable
+
+
+def weights_of_evidence(prepared: Prepared, evidence: Evidence, target: str, posterior: np.ndarray) -> Weights:
+    """For the most probable state."""
+    names, variables, row = list(evidence.findings), prepared.model.variables, evidence.row
+    best, tables = most_probable(posterior[:, None])[0], prepared.members[0].network.tables
+    parts = {name: tables[name].omissions(row.numbers[name][0]) for name in names if name in row.numbers}
+    rests = [(name, part, rest) for name, own in parts.items() for part, rest in own.items()]
+    # A row without each finding in turn, then without each part of one, and then a row with them all.
+    rows = row.take(np.zeros(len(names) + len(rests) + 1, np.intp))
     soft = {given.scope[0]: np.repeat(given.logs, len(rows), axis=1) for given in evidence.soft}
     for at, name in enumerate(names):
         rows[name][at] = MISSING
         if name in rows.numbers:
-            rows.numbers[name][at] = np.nan
+            rows.numbers[name][at] = variables[name].blanks(1)[0]
         if name in soft:
             soft[name][:, at] = 0
-    holds = np.arange(len(states))[:, None] == best
+    for at, (name, _, rest) in enumerate(rests, len(names)):
+        rows.numbers[name][at] = rest
+    holds = np.arange(variables[target].size)[:, None] == best
     event, opposite = (Likelihood((target,), np.where(side, 0.0, -np.inf)) for side in (holds, ~holds))
     odds = prepared.log_odds(rows, [Likelihood((name,), logs) for name, logs in soft.items()], event, opposite)
     with np.errstate(invalid="ignore"):
-        bits = np.where(odds[:-1] == odds[-1], 0, odds[-1] - odds[:-1]) / math.log(2)
-    return states[best], dict(sorted(zip(names, bits.tolist(), strict=True), key=lambda pair: -abs(pair[1])))
+        bits = iter((np.where(odds[:-1] == odds[-1], 0, odds[-1] - odds[:-1]) / math.log(2)).tolist())
+
+    def ranked(keys: Iterable[str]) -> dict[str, float]:
+        return dict(sorted(zip(keys, bits, strict=False), key=lambda pair: -abs(pair[1])))
+
+    return Weights(
+        variables[target].states[best], ranked(names), {name: ranked(own) for name, own in parts.items() if own}
+    )
 
 
 def best_explanation(prepared: Prepared, evidence: Evidence) -> tuple[dict[str, str], float]:

@@ -24,7 +24,7 @@ def draw_rows(prepared: Prepared, count: int, rng: np.random.Generator) -> Rows:
 
 def _empty(network: Network, count: int) -> Rows:
     variables = network.variables
-    numbers = {name: np.empty(count) for name, variable in variables.items() if variable.numeric}
+    numbers = {name: variable.blanks(count) for name, variable in variables.items() if variable.numeric}
     return Rows(variables, np.zeros((len(variables), count), code_type(variables.values())), numbers)
 
 

@@ -1,103 +1,137 @@
-"""How uncertain an answer is, given the Dirichlet posteriors of the tables behind it."""
+"""How uncertain an answer is, given the posteriors of the tables behind it."""
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 
 from .. import limits
 from ..errors import LimitError, QueryError, listing, log
-from ..model.kinds import DiscreteTable, other_kinds
-from ..model.kinds.discrete import beta_interval
-from ..model.network import Network
+from ..model.kinds.dirichlet import beta_interval, log_gammas
 from ..parallel import ordered_map
 from ..progress import tracked
 from .engine import BLOCK_CELLS, from_logs
 from .evidence import Evidence
 from .logspace import Leaves, forward, log_sum
+from .numeric import Integrated, Tied, tied_parts
 from .plan import Factor, Lookup, Plan, Product, Scope
 from .prepared import Member, Prepared
 
-TOLERANCE = 0.005
+TOLERANCE, NUMERIC_TOLERANCE = 0.005, 0.02
 CERTAINTY = 4.0  # standard errors that must fit within the tolerance
 FIRST_DRAWS, MOST_DRAWS, BLOCK_DRAWS = 1 << 13, 1 << 21, 1 << 12
 STORED_CELLS = 1 << 26
 TRIAL_DRAWS, TRIAL_POINTS = 1 << 16, 1 << 11
 
 
-def _why_no_posterior(network: Network) -> str | None:
-    if others := other_kinds(network.variables.values(), DiscreteTable):
-        return others
-    if network.fitted and network.fitted.em:
-        return "the tables were fitted by EM, whose expected counts overstate what is known"
-    if bare := [name for name in network.tables if network.dirichlet(name) is None]:
-        return f"the tables of {listing(bare)} have no counts behind them (fit them, perhaps with --confidence)"
-    return None
-
-
 @dataclass(frozen=True)
 class _RandomAnswer:
     """One network's answer as a random variable."""
 
-    plan: Plan
-    leaves: Leaves
+    member: Member
+    evidence: Evidence
+    targets: Scope
 
-    @classmethod
-    def of(cls, member: Member, evidence: Evidence, targets: Scope) -> "_RandomAnswer":
-        plan = member.engine.plan(evidence.row, targets, "posterior", evidence.soft)
-        return cls(plan, Leaves(member.engine.tables, evidence.row, evidence.soft))
+    @cached_property
+    def parts(self) -> list[Tied]:
+        """Any other would only multiply the answer by a constant."""
+        every = tied_parts(self.member.network, self.evidence.row, self.targets)
+        return [part for part in every if part.hidden or self.targets[0] in part.names]
+
+    @cached_property
+    def plan(self) -> Plan:
+        left = Integrated.of(self.parts, self.evidence.row, self.targets)
+        return self.member.engine.plan(
+            self.evidence.row, left.keep, "posterior", [*self.evidence.soft, *left.likelihoods]
+        )
+
+    @cached_property
+    def _needed(self) -> dict[str, None]:
+        """The variables whose tables the answer reads."""
+        looked_up = (self.member.engine.owners[f.name] for f in self.plan.factors if isinstance(f, Lookup) and f.scope)
+        return dict.fromkeys([*looked_up, *(name for part in self.parts for name in part.names)])
+
+    def why_certain(self) -> str | None:
+        """Why there are no tables to draw, if there are none."""
+        network = self.member.network
+        if not (bare := [name for name in self._needed if not network.has_posterior(name)]):
+            return None
+        if (
+            network.fitted
+            and network.fitted.em
+            and network.tables[bare[0]].statistics(network.nodes[bare[0]]) is not None
+        ):
+            return (
+                f"EM fitted the tables of {listing(bare)}, and no complete rows are on record for them (a hidden "
+                "variable leaves none, and release 0.1.0 kept none)"
+            )
+        return f"the tables of {listing(bare)} have no counts behind them (fit them, perhaps with --confidence)"
+
+    @cached_property
+    def _dirichlets(self) -> dict[str, np.ndarray]:
+        network = self.member.network
+        own = (
+            network.tables[n].dirichlets(network.nodes[n]) for n in self._needed if n not in self.evidence.row.numbers
+        )
+        return {name: dirichlet for dirichlets in own for name, dirichlet in dirichlets.items()}
 
     def _entries(self, factor: Lookup) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The Dirichlet parameters of the table rows that the factor reads, and each cell's row and column there."""
-        dirichlet = self.leaves.tables.tables[factor.name].dirichlet
-        places = self.leaves.cells(factor)[:, 0] - self.leaves.tables.spans[factor.name].start - 1
+        dirichlet, tables = self._dirichlets[factor.name], self.member.engine.tables
+        places = Leaves(tables, self.evidence.row).cells(factor)[:, 0] - tables.spans[factor.name].start - 1
         rows, columns = np.divmod(places, dirichlet.shape[1] + 1)
         used, rows = np.unique(rows, return_inverse=True)
         return dirichlet[used], rows, columns
 
     def table_row(self) -> np.ndarray | None:
         """The answer's own Dirichlet parameters, where it is simply a row of the target's table."""
-        keep = self.plan.question.keep
         leaves = [factor for factor in self.plan.factors if factor.scope and not isinstance(factor, Product)]
-        if len(leaves) == 1 and isinstance(only := leaves[0], Lookup) and only.scope == keep == (only.name,):
+        if len(leaves) == 1 and isinstance(only := leaves[0], Lookup) and only.scope == self.targets == (only.name,):
             return self._entries(only)[0][0]
         return None
 
     def draws(self, count: int, seed: tuple[int, ...], jobs: int | None) -> np.ndarray:
-        step = max(1, min(BLOCK_DRAWS, 4 * BLOCK_CELLS // self.plan.widest[0]))
+        widest = max([self.plan.widest[0], *(part.row_cells * (1 + len(part.unknown)) for part in self.parts)])
+        step = max(1, min(BLOCK_DRAWS, 4 * BLOCK_CELLS // widest))
         blocks = [(min(step, count - start), (*seed, start)) for start in range(0, count, step)]
         answers = ordered_map(lambda block: self._block(*block), blocks, jobs)
         return np.concatenate(list(tracked(answers, "Drawing tables", len(blocks))), axis=1)
 
     def _block(self, count: int, seed: tuple[int, ...]) -> np.ndarray:
-        leaves = partial(self._drawn_leaf, np.random.default_rng(seed), count)
-        return from_logs(forward(self.plan, leaves)[len(self.plan.factors) - 1]).values
+        rng, row = np.random.default_rng(seed), self.evidence.row
+        copies = row.take(np.zeros(count if self.parts else 1, np.intp))
+        left = Integrated.of(self.parts, copies, self.targets, rng)
+        leaves = Leaves(self.member.engine.tables, row, [*self.evidence.soft, *left.likelihoods])
 
-    def _drawn_leaf(self, rng: np.random.Generator, count: int, factor: Factor) -> np.ndarray:
-        if not isinstance(factor, Lookup):
-            return self.leaves(factor)
-        dirichlet, rows, columns = self._entries(factor)
-        shapes = np.where(dirichlet.any(axis=1, keepdims=True), dirichlet, 1).T
-        small = shapes < 1
-        logs = np.log(rng.standard_gamma((shapes + small)[..., None], (*shapes.shape, count)))
-        with np.errstate(divide="ignore"):  # Gamma(a) is Gamma(a + 1) · U^(1/a), whose log cannot underflow
-            logs[small] -= rng.standard_exponential((small.sum(), count)) / shapes[small][:, None]
-        return (logs - log_sum(logs))[columns, rows]
+        def drawn(factor: Factor) -> np.ndarray:
+            if not (isinstance(factor, Lookup) and factor.scope):
+                return leaves(factor)
+            dirichlet, rows, columns = self._entries(factor)
+            logs = log_gammas(np.where(dirichlet.any(axis=1, keepdims=True), dirichlet, 1).T, count, rng)
+            return (logs - log_sum(logs))[columns, rows]
+
+        answers = left.answer(from_logs(forward(self.plan, drawn)[len(self.plan.factors) - 1]).values)
+        if left.moments:
+            answers[1] = np.sqrt(answers[1])
+        return np.broadcast_to(answers, (len(answers), count))
 
 
 def credible_interval(
     prepared: Prepared, evidence: Evidence, targets: Scope, level: float, jobs: int | None
 ) -> np.ndarray:
-    """Equal-tailed, as (2, states). Seeded draws go on until each end is pinned to within the tolerance."""
-    shares = prepared.shares(evidence)
-    for member, _ in shares:
-        if reason := _why_no_posterior(member.network):
+    """Equal-tailed, as (2, states), or for a numeric target (2, mean and sd).
+
+    Seeded draws go on until each end is pinned to within the tolerance.
+    """
+    members = [(_RandomAnswer(member, evidence, targets), share) for member, share in prepared.shares(evidence)]
+    for answer, _ in members:
+        if reason := answer.why_certain():
             raise QueryError(f"There is no credible interval, because {reason}.")
-    members = [(_RandomAnswer.of(member, evidence, targets), share) for member, share in shares]
     if len(members) == 1 and (row := members[0][0].table_row()) is not None:
         return beta_interval(row, level)
-    tails, cells = np.array([1 - level, 1 + level]) / 2, members[0][0].plan.factors[-1].cells
+    tails, numeric = np.array([1 - level, 1 + level]) / 2, targets[0] in evidence.row.numbers
+    cells = 2 if numeric else members[0][0].plan.factors[-1].cells
     draws, wanted = np.empty((cells, 0)), max(1, min(FIRST_DRAWS, STORED_CELLS // cells))
     while True:
         done = draws.shape[1]
@@ -106,14 +140,17 @@ def credible_interval(
         draws = np.concatenate([draws, *fresh], axis=1)
         margin = CERTAINTY * math.sqrt(tails[0] * tails[1] / wanted)
         below, ends, above = np.quantile(draws, np.clip([tails - margin, tails, tails + margin], 0, 1), axis=1)
-        doubt = np.maximum(ends - below, above - ends).max()
+        doubts = np.maximum(ends - below, above - ends)
+        # A number has no scale of its own, so its tolerance is a share of its interval.
+        excess = (doubts / (NUMERIC_TOLERANCE * (ends[1] - ends[0]) + 1e-300 if numeric else TOLERANCE)).max()
         most = min(MOST_DRAWS, STORED_CELLS // cells)
-        if doubt <= TOLERANCE and margin < tails[0]:
+        if excess <= 1 and margin < tails[0]:
             return ends
         if wanted >= most:
-            log.warning("After %s draws, the interval's ends are known to within %.3f only.", f"{wanted:,}", doubt)
+            note = "After %s draws, the interval's ends are known to within %.3g only."
+            log.warning(note, f"{wanted:,}", doubts.max())
             return ends
-        wanted = min(most, math.ceil(wanted * np.clip(1.1 * (doubt / TOLERANCE) ** 2, 1.5, 8)))
+        wanted = min(most, math.ceil(wanted * np.clip(1.1 * min(excess, 10) ** 2, 1.5, 8)))
 
 
 def trial_counts(prepared: Prepared, evidence: Evidence, target: str, trials: int, jobs: int | None) -> np.ndarray:
@@ -129,11 +166,11 @@ def trial_counts(prepared: Prepared, evidence: Evidence, target: str, trials: in
         return np.exp(log_ways + xlogy(hits, chances) + xlog1py(trials - hits, -np.minimum(chances, 1)))
 
     def under(member: Member) -> np.ndarray:
-        if reason := _why_no_posterior(member.network):
+        answer = _RandomAnswer(member, evidence, (target,))
+        if reason := answer.why_certain():
             if member.network.fitted:
                 log.warning("The counts are binomial, leaving out the tables' uncertainty, because %s.", reason)
             return binomial(member.run(evidence.row, (target,), "posterior", evidence.soft).values[:, 0])
-        answer = _RandomAnswer.of(member, evidence, (target,))
         if (row := answer.table_row()) is not None:
             rest = np.maximum(row.sum() - row, 0)
             with np.errstate(invalid="ignore"):

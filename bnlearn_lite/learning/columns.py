@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from ..model.declarations import declare_variable
 from ..notes import SERIOUS
 from ..options.groups import ColumnOptions
 from ..sources.base import Source
-from .profiles import FEW_VALUES, Profile, is_measurement, profile
+from .profiles import FEW_VALUES, Profile, is_measurement, profile, text_profile
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no\.?|nr\.?|#)|^row|^index|^unnamed: 0)$|[a-z](Id|ID)$")
 
@@ -51,7 +51,7 @@ class _Survey(Sum):
 
 def resolved(source: Source, choice: ColumnOptions, target: str | None) -> Resolved:
     exclude, cuts, gaussian = choice.exclude or (), choice.cuts or {}, choice.gaussian or ()
-    weights, picked = source.reading.weight_column, [*(choice.columns or ()), *cuts, *gaussian]
+    weights, picked = source.reading.weight_column, [*(choice.columns or ()), *cuts, *gaussian, *(choice.text or ())]
     special = [name for name in (target, weights) if name]
     mentioned = tuple(dict.fromkeys([*special, *picked, *exclude]))
     header = source.header(mentioned)
@@ -64,6 +64,9 @@ def resolved(source: Source, choice: ColumnOptions, target: str | None) -> Resol
         raise OptionError(f"--cuts is for variables, and {listing(clash)} holds the weights.")
     if clash := [name for name in gaussian if own[name] in reserved or own[name] in map(own.get, cuts)]:
         raise OptionError(f"--gaussian is for features, and {listing(clash)} is the target, the weights or cut.")
+    otherwise = reserved.union(own[name] for name in (*cuts, *gaussian))
+    if clash := [name for name in choice.text or () if own[name] in otherwise]:
+        raise OptionError(f"--text is for features, and {listing(clash)} is the target, the weights or a number.")
     if choice.columns is None and "" in names:
         log.warning("%s: left out column %d, which has no name.", source.name, names.index("") + 1)
     allowed = set(names if choice.columns is None else map(own.__getitem__, picked)) - excluded - reserved - {""}
@@ -73,6 +76,8 @@ def resolved(source: Source, choice: ColumnOptions, target: str | None) -> Resol
         sorted(excluded),
         {own[name]: values for name, values in cuts.items()},
         [own[name] for name in gaussian],
+        choice.bins,
+        [own[name] for name in choice.text or ()],
     )
     features = [name for name in dict.fromkeys(names) if name in allowed]
     return Resolved(names, features, choice, target and own[target], weights and own[weights])
@@ -88,7 +93,7 @@ def choose_variables(
     """From one pass over the table. `written` says how columns are, where more rows than these have shown that."""
     table, reading = resolved(source, choice, target), source.reading
     choice, target = table.choice, table.target
-    survey = _survey(source, [*filter(None, [target]), *table.features])
+    survey = _survey(source, [*filter(None, [target]), *table.features], choice.text or ())
     variables, columns = dict[str, Variable](), dict[str, Column]()
     for name, found in survey.profiles.items():
         columns[name] = Column(name, found.type, found.blanks / survey.tally.encoded)
@@ -98,10 +103,14 @@ def choose_variables(
         elif name == target:
             _check_target(name, found, choice)
             variables[name] = open_variable(name)
+        elif name in (choice.text or ()):
+            variables[name] = declare_variable(name, {"type": "words"})
         elif name in (choice.gaussian or ()):
             variables[name] = Variable(name, kind="gaussian", written=spelling)
         elif reason := _why_useless(name, found, choice, reading, keep_constant):
-            columns[name] = columns[name]._replace(left_out=reason, remedy="--columns")
+            columns[name] = columns[name]._replace(
+                left_out=reason, remedy="--text" if target and found.is_prose else "--columns"
+            )
         elif _is_numeric(found, choice):
             kind = "gaussian" if choice.numeric == "gaussian" else "discrete"
             variables[name] = Variable(name, kind=kind, written=spelling)
@@ -116,13 +125,14 @@ def choose_variables(
     return Chosen(list(variables.values()), every)
 
 
-def _survey(source: Source, names: list[str]) -> _Survey:
+def _survey(source: Source, names: list[str], texts: Sequence[str]) -> _Survey:
     reading = source.reading
 
     def survey(batch: Batch) -> _Survey:
         kept, weights = weighted_rows(batch.recoded(reading), reading)
         tally = Tally(batch.length, kept.length, kept.length, encoded=kept.length, notes=dict.fromkeys(batch.notes))
-        return _Survey({name: profile(kept, name, weights, reading) for name in names}, tally)
+        found = {n: text_profile(kept, n) if n in texts else profile(kept, n, weights, reading) for n in names}
+        return _Survey(found, tally)
 
     total = source.total(Request((*names, *filter(None, [reading.weight_column]))), survey)
     total.tally.require_rows(source.name)
@@ -201,6 +211,10 @@ def _note_choices(
     for reason in dict.fromkeys(column.left_out for column in columns.values() if column.left_out):
         names = [name for name, column in columns.items() if column.left_out == reason]
         log.warning("Left out %s: %s. --columns overrides this.", listing(names), reason)
+    if prose := [name for name, found in profiles.items() if found.is_prose and table.target not in (None, name)]:
+        log.warning("%s looks like prose. --text COLUMN learns from its words.", listing(prose), extra=SERIOUS)
+    if table.choice.bins and not any(variable.uncut for variable in variables.values()):
+        log.warning("--bins cut nothing, since no column is left with over %d different numbers.", FEW_VALUES)
     few = [name for name, v in variables.items() if v.origin and profiles[name].type != "text" and name != table.target]
     if few and table.choice.numeric == "gaussian":
         note = "Kept %s as states, having at most %d values. --gaussian COLUMN makes one Gaussian all the same."

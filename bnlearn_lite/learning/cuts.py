@@ -18,6 +18,10 @@ QUANTILES = 5
 SKETCH_BUDGET = 1 << 21  # buckets over all the columns
 
 
+def buckets_for(columns: int) -> int:
+    return min(1 << 16, max(1 << 10, SKETCH_BUDGET // max(columns, 1)))
+
+
 @dataclass(frozen=True)
 class Sketch:
     """A column's rows by value and class. Past `most` distinct values, neighbours share a bucket.
@@ -130,8 +134,9 @@ class Sketches:
     @classmethod
     def of(cls, rows: Rows, target: str | None) -> "Sketches":
         classes = np.zeros(len(rows), np.int16) if target is None else rows[target]
-        most = min(1 << 16, max(1 << 10, SKETCH_BUDGET // max(len(rows.numbers), 1)))
-        columns = {name: Sketch.of(values, classes, rows.frequencies(), most) for name, values in rows.numbers.items()}
+        names = [name for name in rows.numbers if rows.variables[name].reads_numbers]
+        most = buckets_for(len(names))
+        columns = {name: Sketch.of(rows.numbers[name], classes, rows.frequencies(), most) for name in names}
         return cls(None if target is None else rows.variables[target], columns)
 
     def _under(self, target: Variable | None) -> Mapping[str, Sketch]:
@@ -146,14 +151,16 @@ class Sketches:
         return Sketches(target, {name: sketch + theirs[name] for name, sketch in ours.items()})
 
 
-def bin_variables(source: Source, variables: Sequence[Variable], target: str | None) -> list[Variable]:
+def bin_variables(
+    source: Source, variables: Sequence[Variable], target: str | None, bins: int | None = None
+) -> list[Variable]:
     """The variables with cuts, learnt in one pass, in place of each uncut one."""
     if not any(variable.uncut for variable in variables):
         return list(variables)
     every = source.reading.missing == "drop"  # which rows are dropped depends on all the columns
     encoder = Encoder(tuple(v for v in variables if every or v.uncut or v.name == target), source.reading)
     sketches = source.total(encoder.request, lambda batch: Sketches.of(encoder(batch), target)).columns
-    quantiles = QUANTILES if target is None else None
+    quantiles = bins or (QUANTILES if target is None else None)
     return [v.cut(sketches[v.name].cuts(quantiles, v.dated)) if v.uncut else v for v in variables]
 
 

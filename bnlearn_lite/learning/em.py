@@ -1,6 +1,7 @@
-"""Expectation maximisation, for blanks and hidden variables in discrete networks."""
+"""Expectation maximisation, for blanks and hidden variables."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -8,14 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.encoding import Encoder
+from ..data.groups import Groups
 from ..data.rows import Rows
-from ..data.statistics import Family, Statistics
+from ..data.statistics import Counts, Family, Statistics
 from ..data.sums import Sum
-from ..errors import OptionError, listing, log
+from ..data.tally import Tally
+from ..errors import DataError, OptionError, concerning, listing, log
 from ..inference.prepared import prepare
-from ..model.kinds import DiscreteTable, other_kinds
-from ..model.kinds.base import Table
-from ..model.kinds.discrete import estimate, pseudo_counts
+from ..model.kinds import DiscreteTable, kind_of, other_kinds
+from ..model.kinds.base import Shake, Table
+from ..model.kinds.dirichlet import estimate, pseudo_counts
 from ..model.network import Network
 from ..model.record import EmRecord
 from ..options.groups import EmOptions
@@ -30,18 +33,14 @@ LIKELY_ITERATIONS = 30
 
 @dataclass(frozen=True)
 class _Expectation(Sum):
-    counts: dict[str, np.ndarray]
+    statistics: dict[str, Counts]
     log_likelihood: float
 
 
 def _expect(network: Network, rows: Rows) -> _Expectation:
     (member,) = prepare(network).members
-    counts, evidence = member.engine.expected_counts(rows.recoded(network.variables), repeats=LIKELY_ITERATIONS)
-    return _Expectation(counts, float((evidence * rows.frequencies()).sum()))
-
-
-def _normalised(table: Table, mass: np.ndarray) -> DiscreteTable:
-    return DiscreteTable(table.parents, estimate(mass, np.array(0.0), mode=False))
+    statistics, evidence = member.expected_statistics(rows.recoded(network.variables), LIKELY_ITERATIONS)
+    return _Expectation(dict(statistics), float((evidence * rows.frequencies()).sum()))
 
 
 class _Run(NamedTuple):
@@ -53,32 +52,52 @@ class _Run(NamedTuple):
 def expected_statistics(
     network: Network, intake: Intake, encoder: Encoder, estimator: Estimator
 ) -> tuple[Statistics, EmRecord]:
-    """The expected counts at the best run's end. Any earlier counts are added as they are."""
-    if others := other_kinds(network.variables.values(), DiscreteTable):
-        raise OptionError(f"--missing em is for discrete networks, and {others}. Use available.")
-    source, options, earlier = intake.source, intake.em, intake.earlier
+    """The expected statistics at the best run's end. Any earlier ones are added as they are."""
+    source, options = intake.source, intake.em
     may_hide = frozenset(variable.name for variable in encoder.variables if variable.states)
     intake.check(network.variables, network.families)
     held = source.hold(replace(encoder, optional=may_hide))
-    available = intake.settled(held.total(partial(count, families=network.families)), encoder)
+    fresh = held.total(partial(count, families=network.families))
+    available = intake.settled(fresh, encoder)
+    _check_fillable(network, fresh.tally)
     estimator = estimator.seen(available, network.families)  # a prior that moved would spoil EM's steady climb
     if available.tally.absent:
         log.warning("%s has no column %s, so EM takes it as hidden.", source.name, listing(available.tally.absent))
+
     # A table that no row informs would start symmetric and stay so, unless an expert's prior tells the states apart.
     unseen = {*available.tally.absent, *available.tally.blank_columns}
     guessed = [f for f in network.families if not available.rows(f)]
     blind = [f[-1] for f in guessed if f[-1] not in estimator.closed() or _is_flat(available, f, estimator, unseen)]
     restarts = options.restarts or (HIDDEN_RESTARTS if blind else 1)
-    before = earlier.recoded(available.variables) if earlier else None
-    kept = {family[-1]: before.dense(family) if before else 0.0 for family in network.families}
-    runner = _Runner(network, held, estimator, options, available, kept)
+    known = available
+    if alone := [
+        (name,) for name, variable in network.variables.items() if variable.reads_numbers and variable.numeric
+    ]:
+        own = held.total(partial(count, families=alone)).families
+        known = replace(available, families={**own, **available.families})
+    earlier = intake.earlier.recoded(available.variables) if intake.earlier else None
+    runner = _Runner(network, held, estimator, options, fresh.recoded(available.variables), earlier)
     rng = np.random.default_rng(options.seed or 0)
-    runs = (runner.run(runner.start(rng, list(network.variables) if at else blind, blind)) for at in range(restarts))
-    statistics, objectives, converged = max(runs, key=lambda run: run.objectives[-1])
+    with concerning(source.name, DataError):
+        starts = (runner.start(known, rng, network.variables if at else blind, blind) for at in range(restarts))
+        statistics, objectives, converged = max(map(runner.run, starts), key=lambda run: run.objectives[-1])
     if not converged:
         log.warning("EM had not converged after %d iterations. --iterations allows more.", len(objectives))
-    hidden = tuple(available.tally.absent)
-    return statistics, EmRecord(len(objectives), converged, restarts, tuple(objectives), hidden)
+    hidden, complete = tuple(available.tally.absent), available.complete or available
+    record = EmRecord(len(objectives), converged, restarts, tuple(objectives), hidden)
+    return replace(statistics, tally=available.tally, complete=complete), record
+
+
+def _check_fillable(network: Network, tally: Tally) -> None:
+    """A blank in a variable without children tells nothing, so needs no filling."""
+    telling = {parent for parent, _ in network.edges}.intersection([*tally.missing, *tally.absent])
+    for family in network.families:
+        variable = network.variables[family[-1]]
+        if not kind_of(variable).fills_blanks and (gapped := [name for name in family if name in telling]):
+            raise OptionError(
+                f"{other_kinds([variable])}, and EM cannot fit that where {listing(gapped)} has blanks. Use --missing "
+                "available, or say by --recode what a blank means."
+            )
 
 
 def _is_flat(statistics: Statistics, family: Family, estimator: Estimator, unseen: set[str]) -> bool:
@@ -87,49 +106,66 @@ def _is_flat(statistics: Statistics, family: Family, estimator: Estimator, unsee
     return any(np.ptp(values, axis).max() < 1e-9 for axis, parent in enumerate(family[:-1]) if parent in unseen)
 
 
+def _without_zeros(table: Table) -> Table:
+    if not isinstance(table, DiscreteTable):
+        return table
+    return DiscreteTable(table.parents, estimate(table.values, np.array(1e-9), mode=False))
+
+
 @dataclass(frozen=True)
 class _Runner:
     network: Network
     held: Held
     estimator: Estimator
     options: EmOptions
-    available: Statistics
-    kept: dict[str, np.ndarray | float]  # each table's counts from an earlier fit
+    fresh: Statistics  # of the held rows that are complete for each family
+    earlier: Statistics | None
 
-    def start(self, rng: np.random.Generator, perturbed: list[str], blind: list[str]) -> Network:
-        """Smoothed tables from the rows complete for each, mixed with random ones for the perturbed variables."""
+    def start(self, known: Statistics, rng: np.random.Generator, shaken: Collection[str], blind: list[str]) -> Network:
         tables = {}
-        for name, table in self._tables(self.available).items():
-            mass = table.dirichlet
-            if name in perturbed:
-                mass = mass * (rng.dirichlet(np.ones(mass.shape[1]), len(mass)) + (name not in blind) / 2)
-            tables[name] = _normalised(table, mass)
-        return self.network.replaced(variables=self.available.variables, cpts=tables)
-
-    def _tables(self, statistics: Statistics) -> dict[str, DiscreteTable]:
-        return {f[-1]: DiscreteTable.estimate(statistics, f, self.estimator) for f in self.network.families}
+        for name, family in zip(self.network.variables, self.network.families, strict=True):
+            shake = Shake(rng, name in blind) if name in shaken else None
+            tables[name] = kind_of(known.variables[name]).first_guess(known, family, self.estimator, shake)
+        return self.network.replaced(variables=known.variables, cpts=tables)
 
     def run(self, current: Network) -> _Run:
         expected = self.held.total(partial(_expect, current))
         if expected.log_likelihood == -math.inf:  # rows with blanks hold what an expert's prior calls impossible
-            current = current.replaced(cpts={n: _normalised(t, t.values + 1e-9) for n, t in current.tables.items()})
+            current = current.replaced(cpts={name: _without_zeros(table) for name, table in current.tables.items()})
             expected = self.held.total(partial(_expect, current))
-        tolerance = (1e-10 if self.options.tolerance is None else self.options.tolerance) * self.available.tally.used
+        tolerance = (1e-10 if self.options.tolerance is None else self.options.tolerance) * self._rows()
+        filled = [family for family in self.network.families if current.tables[family[-1]].fills_blanks]
+        steady = not any(variable.numeric for variable in current.variables.values())  # smoothed variances may dip
         objectives: list[float] = []
         with progress("EM", None) as advance:
             while True:
-                counts = {f: (expected.counts[f[-1]] + self.kept[f[-1]]).ravel() for f in self.network.families}
-                statistics = replace(self.available, families=counts)
-                fitted = self._tables(statistics)
-                expected = self.held.total(partial(_expect, current.replaced(cpts=fitted)))
-                objectives.append(expected.log_likelihood + sum(map(self._log_prior, fitted.keys(), fitted.values())))
-                converged = len(objectives) > 1 and objectives[-1] - objectives[-2] <= tolerance
+                statistics = self._with(expected, filled)
+                fitted = {f[-1]: current.tables[f[-1]].estimate(statistics, f, self.estimator) for f in filled}
+                expected = self.held.total(partial(_expect, current.replaced(cpts={**current.tables, **fitted})))
+                objectives.append(expected.log_likelihood + sum(map(self._log_prior, filled, fitted.values())))
+                gain = objectives[-1] - objectives[-2] if len(objectives) > 1 else math.inf
+                converged = (gain if steady else abs(gain)) <= tolerance
                 if converged or len(objectives) == (self.options.iterations or 500):
                     return _Run(statistics, objectives, converged)
                 advance(1)
 
-    def _log_prior(self, name: str, table: DiscreteTable) -> float:
+    def _rows(self) -> float:
+        return self.fresh.tally.used + (self.earlier.tally.used if self.earlier else 0)
+
+    def _with(self, expected: _Expectation, filled: list[Family]) -> Statistics:
+        families = dict(self.fresh.families)
+        for family in (family for family in filled if family[-1] in expected.statistics):
+            own = expected.statistics[family[-1]]
+            families[family] = own if isinstance(own, Groups) else own.ravel()
+        if self.earlier is None:
+            return replace(self.fresh, families=families)
+        # The variables have met both sets of rows already, so adding must not count their spellings again.
+        total = replace(self.earlier, complete=None) + replace(self.fresh, families=families)
+        return replace(total, variables=self.fresh.variables)
+
+    def _log_prior(self, family: Family, table: Table) -> float:
         """Σ c · ln θ, where c is what the estimator, and any earlier fit, adds to each count."""
-        assert table.prior is not None
-        added = pseudo_counts(table.prior, table.mode) + self.kept[name]
+        if not isinstance(table, DiscreteTable) or table.prior is None:
+            return 0.0
+        added = pseudo_counts(table.prior, table.mode) + (self.earlier.dense(family) if self.earlier else 0)
         return float((added * np.log(np.where(table.values > 0, table.values, 1))).sum())

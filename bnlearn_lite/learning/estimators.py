@@ -11,8 +11,8 @@ from ..data.statistics import Family, Statistics
 from ..data.variables import Variable
 from ..errors import OptionError, listing, positive, quoted
 from ..model.kinds import DiscreteTable, kind_of, other_kinds
-from ..model.kinds.base import Node
-from ..model.kinds.discrete import estimate
+from ..model.kinds.base import Node, Table
+from ..model.kinds.dirichlet import estimate
 from ..model.network import Network, find_variable, split_finding
 from ..model.record import Fitted
 from ..options.groups import EstimatorOptions
@@ -69,7 +69,11 @@ class Estimator:
         """The estimator that carries on from a fitted network."""
         record = network.fitted or Fitted()
         own = cls(**{name: getattr(record, name) for name in cls().record()})
-        backed = {n: t for n, t in network.tables.items() if isinstance(t, DiscreteTable) and t.backed}
+        backed = {
+            n: t
+            for n, t in network.tables.items()
+            if "prior" in t.arrays() and t.statistics(network.nodes[n]) is not None
+        }
         if own.follows_counts:
             kept = {name: table for name, table in backed.items() if name in record.stated_priors}
         else:  # a BDeu prior depends on the numbers of states
@@ -92,7 +96,7 @@ class Estimator:
 
     def for_variables(self, variables: Mapping[str, Variable]) -> "Estimator":
         """With each prior under its variable's own name, which is also what parts a Beta's `VAR=STATE`."""
-        if self.unbiased and not any(variable.numeric for variable in variables.values()):
+        if self.unbiased and not any(variable.numeric and variable.reads_numbers for variable in variables.values()):
             raise OptionError("--unbiased would be ignored: it is for Gaussian variables, under --method ml.")
         priors = {}
         for text, prior in self.priors.items():
@@ -109,18 +113,15 @@ class Estimator:
 
     def trusting(self, network: Network, names: Sequence[str], confidence: float) -> "Estimator":
         """Take these tables of the network as priors worth so many cases a row."""
-        if others := other_kinds((network.variables[name] for name in names), DiscreteTable):
-            raise OptionError(f"--confidence is for discrete tables, and {others}. Fit it anew.")
-        priors = dict(self.priors)
-        for name in names:
-            table = network.tables[name]
-            priors[name] = DiscreteTable(table.parents, table.values, prior=confidence * table.values)
+        priors = {**self.priors, **{name: network.tables[name].trusted(confidence) for name in names}}
+        if others := other_kinds(network.variables[name] for name in names if priors[name] is None):
+            raise OptionError(f"--confidence is for tables of probabilities, and {others}. Fit it anew.")
         stated = tuple(priors) if self.follows_counts else self.stated_priors
         return replace(self, confidence=confidence, priors=priors, stated_priors=stated)
 
     def closed(self) -> frozenset[str]:
         """The variables that can take no new state, because a prior is given by their states."""
-        tables = {n: t for n, t in self.priors.items() if isinstance(t, DiscreteTable) and t.prior_axes}
+        tables = {n: t for n, t in self.priors.items() if isinstance(t, Table) and t.prior_axes}
         return frozenset([*tables, *(p for table in tables.values() if table.prior_axes == 2 for p in table.parents)])
 
     def record(self) -> dict[str, Any]:
@@ -143,8 +144,11 @@ class Estimator:
         elif given is not None:
             prior = self._stated_prior(variable, given, counts.shape)
         else:
-            prior = np.array(self.ess / counts.size if self.ess else self.alpha or 1.0)
+            return self.even_prior(counts.size)
         return prior, self.method in ("ml", "map")
+
+    def even_prior(self, cells: int | np.ndarray) -> tuple[np.ndarray, bool]:
+        return np.array(self.ess / cells if self.ess else self.alpha or 1.0), self.method in ("ml", "map")
 
     def _stated_prior(self, variable: Variable, given: Any, shape: tuple[int, ...]) -> np.ndarray:
         subject = f"The prior of {quoted(variable.name)}"

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.groups import Groups
 from ..data.reading import Reading
 from ..data.statistics import Counts, Family, Statistics
 from ..data.tally import Tally
@@ -37,15 +38,19 @@ def expert_tables(network: Network) -> list[str]:
 
 def saved_statistics(networks: Iterable[Network], reading: Reading) -> Statistics:
     """Those that fitted networks over the same variables keep, on the scale of the rows to come."""
-    families: dict[Family, Counts] = {}
+    families, complete = dict[Family, Counts](), dict[Family, Counts]()
     for network in networks:
         for family in network.families:
-            table = network.tables[family[-1]]
-            kept = table.statistics(network.nodes[family[-1]])
+            table, node = network.tables[family[-1]], network.nodes[family[-1]]
+            kept, nothing = table.statistics(node), Groups.of_counts(np.empty((len(family), 0), np.int16), np.empty(0))
             if kept is None or family not in families:
-                families[family] = np.zeros(table.values.size) if kept is None else kept
+                families[family] = nothing if kept is None else kept
+                whole = table.complete_statistics(node)
+                complete[family] = whole if whole is not None else kept if isinstance(kept, Groups) else nothing
     record = network.fitted or Fitted()
-    return Statistics(network.variables, families, recorded_tally(record, reading)).scaled(record.rescaling(reading))
+    by_em = Statistics(network.variables, complete) if record.em else None
+    total = Statistics(network.variables, families, recorded_tally(record, reading), by_em)
+    return total.scaled(record.rescaling(reading))
 
 
 def recorded_tally(record: Fitted, reading: Reading) -> Tally:

@@ -47,7 +47,7 @@ def learnt_priors(statistics: Statistics, families: Sequence[Family]) -> dict[Fa
         )
     stacks = [_Stack(np.array([statistics.dense(f).reshape(shape) for f in own])) for shape, own in by_shape.items()]
     log_taste = _log_taste(np.concatenate([np.empty((0, CHOICES)), *(stack.evidence for stack in stacks)]))
-    priors = {}
+    priors: dict[Family, np.ndarray] = {}
     for stack, own in zip(stacks, by_shape.values(), strict=True):
         priors.update(zip(own, np.split(stack.priors(log_taste), len(own)), strict=True))
     return priors

@@ -51,7 +51,7 @@ def _by_row(networks: list[Network], rows: Rows) -> Iterator[np.ndarray]:
 def update_hypotheses(space: HypothesisSpace, source: Source) -> HypothesisSpace:
     space = _rescaled(space, source)
     networks, encoder = networks_of(space), _encoder(space, source)
-    discrete = not other_kinds(space.variables.values(), DiscreteTable)
+    discrete = not any(other_kinds(network.variables.values(), DiscreteTable) for network in networks)
     families = families_of(networks) if discrete else []
 
     def see(batch: Batch) -> _Seen:

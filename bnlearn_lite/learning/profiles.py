@@ -16,6 +16,7 @@ from ..data.sums import Sum
 from ..errors import quoted
 
 FEW_VALUES = 10  # a column of numbers with no more than this is discrete
+PROSE_SPACES = 3
 
 
 class _Values(frozenset[object]):
@@ -101,6 +102,7 @@ class Profile(Sum):
     numbers: Numbers = field(default_factory=Numbers)
     moments: Dates = field(default_factory=Dates)
     stray: str | None = None  # the first word among numbers or dates, and where it stands
+    wordy: float = 0.0  # the cells of several words
 
     @property
     def type(self) -> str:
@@ -110,6 +112,14 @@ class Profile(Sum):
         if not (math.isclose(self.numbers.cells, self.cells) and self.cells):
             return "text"
         return "percentage" if "%" in self.numbers.units else "amount" if any(self.numbers.units) else "number"
+
+    @property
+    def is_prose(self) -> bool:
+        return (
+            self.type == "text"
+            and self.wordy > self.cells / 2
+            and len(self.values) > min(3 * FEW_VALUES, self.cells / 2)
+        )
 
     @property
     def is_dated(self) -> bool:
@@ -133,6 +143,13 @@ def profile(batch: Batch, name: str, weights: np.ndarray | None, reading: Readin
     distinct, cells = np.unique(values[known]), float(known.sum() if sizes is None else sizes[known].sum())
     numbers = Numbers(cells, fractions=bool((distinct % 1).any()), units={"": None})
     return Profile(_Values(distinct[: limits.STATES + 1].tolist()), cells, int((~known).sum()), numbers)
+
+
+def text_profile(batch: Batch, name: str) -> Profile:
+    """Of a column that is known to be text, and so needs no look at what its cells mean."""
+    texts, cells = batch.columns[name].spellings()
+    filled = int(np.array([*(bool(text.strip()) for text in texts), False])[cells].sum())
+    return Profile(_Values(), filled, batch.length - filled)
 
 
 def _of_texts(batch: Batch, name: str, sizes: np.ndarray | None, reading: Reading) -> Profile:
@@ -163,10 +180,10 @@ def _of_texts(batch: Batch, name: str, sizes: np.ndarray | None, reading: Readin
         if not (may_be_date and moments.take_in(text, count, reading.date_format)) and value is None:
             words.append(at)
         values.append(text if reading.exact_labels else meaning(text) if value is None or math.isnan(value) else value)
-    stray = None
+    wordy, stray = sum(counts[at] for at in words if texts[at].count(" ") >= PROSE_SPACES), None
     if words and 2 < len(counts) >= 2 * len(words):  # finding a line reads the chunk again, so only where it may matter
         stray = f"{batch.place(int(np.argmax(cells == words[0])))}: {quoted(texts[words[0]])}"
-    return Profile(_Values(values[: 4 * limits.STATES]), filled, blanks, numbers, moments, stray)
+    return Profile(_Values(values[: 4 * limits.STATES]), filled, blanks, numbers, moments, stray, wordy)
 
 
 def is_measurement(distinct: int, rows: float, fractions: bool) -> bool:

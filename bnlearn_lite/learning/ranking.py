@@ -13,7 +13,7 @@ from ..data.reading import Reading
 from ..data.statistics import Family, Statistics
 from ..data.variables import Variable
 from ..errors import NetworkError, OptionError, concerning, listing, quoted
-from ..model.kinds import kind_of
+from ..model.kinds import DiscreteTable, kind_of
 from ..model.network import Network
 from ..model.record import Scoring
 from ..model.space import Hypothesis, HypothesisSpace, normalised
@@ -46,7 +46,16 @@ def common_variables(candidates: Mapping[str, Network]) -> dict[str, Variable]:
                 common[name], owners[name] = theirs, owner
             elif known.origin:
                 common[name] = known.merged(theirs)
+            elif kind_of(known) is DiscreteTable:  # the other kind's statistics serve both, at any number of parents
+                common[name] = replace(known, kind=theirs.kind)
     return common
+
+
+def _as_declared(statistics: Statistics, network: Network) -> Statistics:
+    """Candidates may give a variable with states different kinds, and still share its counts."""
+    own = {name: v.kind for name, v in network.variables.items() if v.kind != statistics.variables[name].kind}
+    changed = {name: replace(statistics.variables[name], kind=kind) for name, kind in own.items()}
+    return replace(statistics, variables={**statistics.variables, **changed}) if own else statistics
 
 
 def _told(variable: Variable) -> str:
@@ -54,7 +63,7 @@ def _told(variable: Variable) -> str:
 
 
 def _compatible(first: Variable, second: Variable) -> bool:
-    if first.kind != second.kind:
+    if first.kind != second.kind and (first.numeric or second.numeric):
         return False
     first, second = (replace(v, states=v.states[: v.size - v.has_missing_state]) for v in (first, second))
     if first.origin or second.origin:
@@ -81,15 +90,17 @@ class Ranking:
         """Count each distinct family once, in one pass."""
         source, variables = intake.source, intake.earlier.variables if intake.earlier else common_variables(candidates)
         check_scorable(scoring, variables.values())
-        families, members, names = dict[Family, int](), [], list(variables)
+        places, members, names = dict[tuple[Family, str], int](), [], list(variables)
         for network in candidates.values():
             own: Iterable[Family] = network.families
             if list(network.variables) != names:
                 own = [(*network.parents.get(name, ()), name) for name in names]
-            members.append([families.setdefault(family, len(families)) for family in own])
-        total = intake.statistics(scoring_encoder(variables.values(), source.reading), list(families))
+            kinds = ({**variables, **network.variables}).values()
+            members.append([places.setdefault((f, v.kind), len(places)) for f, v in zip(own, kinds, strict=True)])
+        families = list(dict.fromkeys(family for family, _ in places))
+        total = intake.statistics(scoring_encoder(variables.values(), source.reading), families)
         with concerning(source.name):
-            terms = family_terms(total, list(families), scoring)
+            terms = family_terms(total, [family for family, _ in places], scoring, [kind for _, kind in places])
         return cls(candidates, priors, scoring, source.reading, total, terms, np.array(members))
 
     @cached_property
@@ -130,6 +141,6 @@ class Ranking:
         estimator = Estimator("bdeu", ess=self.scoring.ess) if self.scoring.ess else Estimator()
         record, members = make_record(estimator, self.reading, self.statistics.tally), []
         for (name, network), bits in zip(self.candidates.items(), self.bits.tolist(), strict=True):
-            fitted = with_tables(network, self.statistics, estimator, record)
+            fitted = with_tables(network, _as_declared(self.statistics, network), estimator, record)
             members.append(Hypothesis(name, fitted, self.priors.get(name, 1.0), -bits * math.log(2)))
         return HypothesisSpace(members, fitted=record, scoring=self.scoring)

@@ -13,7 +13,6 @@ from ..model.kinds import KINDS, other_kinds
 from ..model.kinds.base import Node
 from ..model.record import Scoring
 from ..options.groups import ScoreOptions
-from .counting import by_kind
 
 
 class Terms(NamedTuple):
@@ -55,17 +54,19 @@ def check_scorable(scoring: Scoring, variables: Iterable[Variable]) -> None:
         )
 
 
-def family_terms(statistics: Statistics, families: Sequence[Family], scoring: Scoring) -> Terms:
-    """A family's penalty goes by its own number of rows."""
-    variables, fits, free = statistics.variables, dict[Family, float](), dict[Family, int]()
-    for kind, own in by_kind(variables, families).items():
-        fits.update(zip(own, kind.log_fit(statistics, own, scoring).tolist(), strict=True))
-        free.update((family, kind.parameters(Node.of(variables, family))) for family in own)
-    model, graph = np.zeros((2, len(families)))
+def family_terms(
+    statistics: Statistics, families: Sequence[Family], scoring: Scoring, kinds: Sequence[str] = ()
+) -> Terms:
+    """Each family is of its variable's kind, unless `kinds` says. Its penalty goes by its own number of rows."""
+    variables, (fits, model, graph) = statistics.variables, np.zeros((3, len(families)))
+    kinds = kinds or [variables[family[-1]].kind for family in families]
+    for kind in dict.fromkeys(kinds):
+        own = [at for at in range(len(families)) if kinds[at] == kind]
+        fits[own] = KINDS[kind].log_fit(statistics, [families[at] for at in own], scoring)
+    free = [KINDS[kind].parameters(Node.of(variables, family)) for family, kind in zip(families, kinds, strict=True)]
     for at, family in enumerate(families):
         if price := bits_per_parameter(scoring, statistics.rows(family)):
-            model[at] = price * free[family] if free[family] < 1e300 else math.inf
+            model[at] = price * free[at] if free[at] < 1e300 else math.inf
         if scoring.structure_bits:
             graph[at] = graph_bits(len(family) - 1, len(variables))
-    data = 0.0 - np.array([fits[family] for family in families]) / math.log(2)
-    return Terms(data, model, graph, [free[family] for family in families])
+    return Terms(0.0 - fits / math.log(2), model, graph, free)

@@ -48,6 +48,8 @@ def check_no_em(options: EmOptions) -> None:
 def update_model(model: Model, intake: Intake, confidence: float | None) -> Model:
     """A network, or an averaged classifier, which keeps its members' weights."""
     if isinstance(model, Network) and model.tuned:
+        if model.fitted and model.fitted.class_prior:
+            raise OptionError("Further rows would undo --class-prior in this model's tuned tables. Train it anew.")
         tuned = update_model(model.tuned.model, intake, confidence)
         counted = update_model(model.replaced(tuned=None), intake, None)
         record = structs.replace(counted.fitted or Fitted(), confidence=tuned.fitted and tuned.fitted.confidence)
@@ -67,7 +69,7 @@ def update_model(model: Model, intake: Intake, confidence: float | None) -> Mode
         estimators = [own.trusting(net, names, float(confidence)) if names else own for own, net, names in triples]
     if record.em:
         log.warning("The model was fitted by EM: its earlier expected counts are kept as they are.")
-    kept = {name: getattr(record, name) for name in ("target", "kind", "chosen", "em", "search")}
+    kept = {name: getattr(record, name) for name in ("target", "kind", "chosen", "em", "search", "class_prior")}
     fitted = fit_networks(
         networks, replace(intake, earlier=saved_statistics(networks, intake.source.reading)), estimators, **kept
     )

@@ -35,7 +35,9 @@ def declare_variable(name: str, declared: Any) -> Variable:
         kind = KINDS[declared["type"]]
         if keys == ({"type", "states"} if kind.has_states else {"type"}):
             states = _states(name, declared["states"]) if kind.has_states else ()
-            return Variable(name, states, kind=kind.kind, written=written)
+            variable = Variable(name, states, kind=kind.kind, written=written, textual=kind.takes_text)
+            kind.check(variable)
+            return variable
     if declared.keys() == {"states", "values"}:
         return _valued(Variable(name, _states(name, declared["states"])), declared["values"])
     if keys - {"states"} != {"cuts"}:

@@ -34,7 +34,7 @@ class Immutable(ABC):
     name: str | None
     fitted: Fitted | None
     _metadata: Any
-    _columns: Sequence[Column] = ()
+    columns_read: Sequence[Column] = ()
     variables: Mapping[str, Variable]
 
     @abstractmethod
@@ -61,11 +61,11 @@ class Immutable(ABC):
         return as_frame(self.account())
 
     def account(self) -> list[dict[str, Any]]:
-        return account(self.variables, self._columns)
+        return account(self.variables, self.columns_read)
 
     def read_from(self, columns: Sequence[Column]) -> Self:
         """For a model that was just made. The columns are no part of its value, and are not saved."""
-        vars(self)["_columns"] = tuple(columns)
+        vars(self)["columns_read"] = tuple(columns)
         return self
 
     def replaced(self, **changes: Any) -> Self:

@@ -3,19 +3,19 @@
 import copy
 import graphlib
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
+from .. import limits
 from ..data.labels import Matcher
 from ..data.statistics import Family
 from ..data.variables import Variable
-from ..errors import NetworkError, QueryError, counted, listing, nearest, quoted
+from ..errors import LimitError, NetworkError, QueryError, counted, listing, log, nearest, quoted
 from .checks import check_name, repeated
 from .declarations import declare_table, declare_variable
 from .immutable import Frozen, Immutable
-from .kinds import DiscreteTable, kind_of
+from .kinds import DiscreteTable, kind_of, other_kinds
 from .kinds.base import Node, Table
 from .record import Fitted
 
@@ -41,7 +41,8 @@ class Network(Immutable):
     edges : list of (str, str)
         Pairs of parent and child.
     variables : dict or list, optional
-        By name: a list of states, `{"cuts": [...]}`, `{"type": "gaussian"}`, or None to take the states from the data.
+        By name: a list of states, `{"cuts": [...]}`, a kind such as `{"type": "gaussian"}`, or None to take the states
+        from the data.
     cpts : dict, optional
         By name: `{"parents": [...], "table": [[...], ...]}`, with a row for each configuration of the parents.
     name : str, optional
@@ -137,14 +138,14 @@ class Network(Immutable):
 
         name = find_variable(self.variables, variable)
         self.require_tables([name])
-        table, node = self.tables[name], self.nodes[name]
-        levels = table.levels(node)
+        table = self.tables[name]
+        levels, columns = table.labels(self.nodes[name])
         index = (
             pd.MultiIndex.from_product([v.states for v in levels], names=[v.name for v in levels]) if levels else None
         )
         if index is not None and index.nlevels == 1:
             index = index.get_level_values(0)
-        return pd.DataFrame(table.values.copy(), index, pd.Index(table.columns(node), name=name))
+        return pd.DataFrame(table.values.copy(), index, pd.Index(columns, name=name))
 
     def to_networkx(self) -> "nx.DiGraph":
         """A graph of one's own, which `from_networkx` turns back into this network.
@@ -172,10 +173,28 @@ class Network(Immutable):
         graph.add_edges_from(self.edges)
         return graph
 
-    def dirichlet(self, name: str) -> np.ndarray | None:
-        # EM's expected counts overstate what is known, so they give no posterior to draw an interval from.
+    def has_posterior(self, name: str) -> bool:
+        """Whether the table's parameters have one. Release 0.1.0 saved EM's expected counts alone, which give none."""
         table, by_em = self.tables.get(name), self.fitted and self.fitted.em
-        return table.dirichlet if isinstance(table, DiscreteTable) and table.backed and not by_em else None
+        if by_em and isinstance(table, DiscreteTable) and table.complete is None:
+            return False
+        return table is not None and table.has_posterior
+
+    def tabulated(self, holder: str) -> "Network":
+        """With a full table for every variable that has states, for a format that knows no other form."""
+        compact = [v for v in self.variables.values() if v.states and kind_of(v) is not DiscreteTable]
+        for variable in compact:
+            if (cells := DiscreteTable.cells(self.nodes[variable.name])) > limits.TABULATED_CELLS:
+                raise LimitError(
+                    f"{other_kinds([variable])}, which {holder} would need as a table of {cells:,} cells; the limit "
+                    f"is {limits.TABULATED_CELLS:,}. Save it as .json."
+                )
+        if not compact:
+            return self
+        log.warning("%s, which %s gets as a full table.", other_kinds(compact), holder)
+        variables = {v.name: replace(v, kind=DiscreteTable.kind) for v in compact}
+        tables = {name: table.tabulated(self.nodes[name]) for name, table in self.tables.items() if name in variables}
+        return self.replaced(variables={**self.variables, **variables}, cpts={**self.tables, **tables})
 
     def require_tables(self, names: Iterable[str] | None = None) -> None:
         if bare := [name for name in names or self.variables if name not in self.tables]:
@@ -246,7 +265,8 @@ def _check_edge(parent: Variable, child: Variable) -> None:
     if not kind_of(child).accepts(parent):
         raise NetworkError(
             f"The {kind_of(child).title} variable {quoted(child.name)} cannot have the {kind_of(parent).title} parent "
-            f'{quoted(parent.name)}. Reverse the edge, or give {quoted(parent.name)} "cuts".'
+            f"{quoted(parent.name)}. Reverse the edge"
+            + (f', or give {quoted(parent.name)} "cuts".' if parent.reads_numbers else ".")
         )
 
 

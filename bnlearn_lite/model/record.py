@@ -54,6 +54,7 @@ class Fitted(Record, frozen=True):
     date_format: str | None = None
     sampling_weights: str | None = None
     sampling: WeightSums | None = None
+    class_prior: dict[str, float] | None = None  # the target's shares, where they are not those of the rows
 
     def reading(self, given: Reading) -> Reading:
         """Read further rows as the first were read, unless told otherwise. A file's own layout never carries over."""

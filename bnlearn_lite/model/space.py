@@ -167,15 +167,19 @@ def _aligned(network: Network, variables: Mapping[str, Variable]) -> Network:
     moves = {}
     for name, theirs in variables.items():
         ours = network.variables[name]
-        if (ours.states, ours.cuts, ours.kind) != (theirs.states, theirs.cuts, theirs.kind):
+        if ours.kind != theirs.kind and ours.states:
+            variables = {**variables, name: replace(theirs, kind=ours.kind)}  # a table is as good as a noisy-OR
+        if (ours.states, ours.cuts) != (theirs.states, theirs.cuts) or (ours.numeric and ours.kind != theirs.kind):
             unordered = all(kind_of(variable) is DiscreteTable and variable.cuts is None for variable in (ours, theirs))
             if set(ours.states) != set(theirs.states) or not unordered:
                 raise NetworkError(f"its states of {quoted(name)} differ from the first's. All need the same states.")
             moves[name] = theirs.positions_in(ours)[:-1]
     if not moves:
         return network if list(network.variables) == list(variables) else network.replaced(variables=variables)
-    tables = {}
+    tables = dict(network.tables)
     for name, table in network.tables.items():
+        if moves.keys().isdisjoint((*table.parents, name)):
+            continue
         rows, levels = np.zeros(1, np.intp), table.levels(network.nodes[name])
         if fixed := [parent for parent in table.parents if parent in moves and network.variables[parent] not in levels]:
             raise NetworkError(f"it lists the states of {listing(fixed)} in another order than the first. Use one.")

@@ -131,6 +131,8 @@ class ColumnOptions(Group):
     gaussian: Sequence[str] | None = Option(
         "Model this column as Gaussian, however few its values.", metavar="COLUMN", repeat=True
     ).field()
+    bins: int | None = Option("Cut numbers into so many intervals, of about equal rows.", int, "N", least=2).field()
+    text: Sequence[str] | None = Option("Model this column as a bag of words.", metavar="COLUMN", repeat=True).field()
 
 
 @dataclass(frozen=True)

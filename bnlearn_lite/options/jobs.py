@@ -27,6 +27,12 @@ _ROWS_OUTPUT = _output("A .csv, .csv.gz, .parquet or .xlsx file to stream the ro
     "typed": Option("Give integers or booleans where all of a variable's states spell them.", bool, default=False),
 }
 _CONFIDENCE = Option("Take tables without counts as a prior worth so many cases a row.", float)
+_CLASS_PRIOR = Option(
+    "A class's share where the model is used, if not that of the training rows.",
+    metavar="STATE=P",
+    repeat=True,
+    python="{state: share}",
+)
 _TRAINING = ColumnOptions.declared() | EstimatorOptions.declared() | EmOptions.declared()
 
 OPTIONS: dict[str, dict[str, Option]] = {
@@ -62,6 +68,7 @@ OPTIONS: dict[str, dict[str, Option]] = {
         "target": Option("The column to predict.", metavar="COLUMN", required=True),
         "kind": replace(_KIND, default="naive"),
         **_MODEL_OUTPUT,
+        "class_prior": _CLASS_PRIOR,
         **_TRAINING,
         **ReadingOptions.declared(),
     },
@@ -82,7 +89,7 @@ OPTIONS: dict[str, dict[str, Option]] = {
         **SearchOptions.declared(),
         "start": Option("A network to improve on, whose states are kept.", metavar="NETWORK", python="Network or path"),
         **_plot("the bootstrap's strengths"),
-        **ColumnOptions.declared(),
+        **{name: option for name, option in ColumnOptions.declared().items() if name != "text"},
         **EstimatorOptions.declared(),
         **ReadingOptions.declared(hidden=["scheduler"]),
     },
@@ -107,6 +114,7 @@ OPTIONS: dict[str, dict[str, Option]] = {
         "costs": Option(
             'Decide by least expected cost: {"decision": {"true state": cost}}.', metavar="FILE", python="dict or path"
         ),
+        "class_prior": _CLASS_PRIOR,
         **_RULE,
         **_ROWS_OUTPUT,
         **ReadingOptions.declared(hidden=["weights", "sampling_weights", "missing"]),
@@ -135,5 +143,6 @@ OPTIONS: dict[str, dict[str, Option]] = {
         **ColumnOptions.declared(),
         **ReadingOptions.declared("missing", "na", "recode", "date_format"),
         "confidence": _CONFIDENCE,
+        "class_prior": replace(_CLASS_PRIOR, python="{class: share}, or a share for each of `classes_`"),
     },
 }

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import QueryError, listing, log
 from ..files import PathLike
 from ..model.kinds import DiscreteTable
-from ..model.kinds.discrete import beta_interval
+from ..model.kinds.dirichlet import beta_interval
 from ..model.network import Network
 from ..model.space import HypothesisSpace
 from .charts import BLUE, GREY, LINES, MOST_BARS, PALE, bar_chart, chart, first, label, legend
@@ -47,8 +47,8 @@ def prior_and_posterior(described: Description, path: PathLike) -> None:
     if isinstance(model, HypothesisSpace):
         return _hypothesis_bars(model, path)
     names = described.names or list(model.variables)
-    bare = [name for name in names if model.dirichlet(name) is None]
-    reason = f"There is no density to draw for {listing(bare)}: that takes a discrete table fitted to data, not by EM."
+    bare = [name for name in names if not (model.has_posterior(name) and isinstance(model.tables[name], DiscreteTable))]
+    reason = f"There is no density to draw for {listing(bare)}: that takes a discrete table fitted to data."
     if len(bare) == len(names):
         raise QueryError(reason)
     if bare:
@@ -71,7 +71,8 @@ def _densities(axes: Any, network: Network, name: str, row: int, level: float) -
     table, states = network.tables[name], network.variables[name].states
     assert isinstance(table, DiscreteTable) and table.counts is not None and table.prior is not None
     prior = np.broadcast_to(table.prior, table.counts.shape)[row]
-    after = prior + table.counts[row]
+    assert table.dirichlet is not None
+    after = table.dirichlet[row]
     shown = [0] if len(states) == 2 else sorted(first(list(np.argsort(-after, kind="stable")), len(LINES), "states"))
     lines, top = [], 1.0
     for at, style, (low, high), reach in zip(

@@ -31,7 +31,8 @@ def _share(blank: float) -> str:
 def _values(column: Mapping[str, Any]) -> str:
     """As many as fit beside the other cells."""
     if column["states"] is None:
-        return "Gaussian, in days" if column["type"] in ("date", "time") else "Gaussian"
+        dated = column["type"] in ("date", "time")
+        return "a bag of words" if column["kind"] == "words" else "Gaussian, in days" if dated else "Gaussian"
     if column["cuts"] == []:
         return "no cut found, so no effect"
     values = [measurement(cut) if isinstance(cut, float) else cut for cut in column["cuts"] or column["states"]]

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from ..errors import listing
 from ..model.declarations import declaration
 from ..model.kinds.base import FEW_CASES
-from ..model.kinds.discrete import beta_interval
+from ..model.kinds.dirichlet import FIXED
 from ..model.network import Network
 from ..model.space import HypothesisSpace, Model
 from ..options.wording import worded
-from .excerpt import Excerpt, table_title
+from .excerpt import Excerpt, own_shares, table_title
 from .summary import how_fitted, size_of
-from .text import amount, cases, chance, cut_short, grid, interval, measurement, paragraph
+from .text import amount, cases, chance, cut_short, grid, interval, measurement, paragraph, span
 
-MOST_STATES = 12
+MOST_STATES, MOST_WORDS = 12, 6
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,14 +53,14 @@ class Description:
     def _variable_dict(self, network: Network, name: str) -> dict[str, Any]:
         variable, table = network.variables[name], network.tables.get(name)
         entry = declaration(variable) | {"parents": list(network.parents[name])}
-        if table is not None:
-            entry["table"] = table.values.tolist()
-            if table.cases is not None:
-                entry["cases"] = table.cases.tolist()
-        if (dirichlet := network.dirichlet(name)) is not None:
-            entry["dirichlet"] = dirichlet.tolist()
-            entry["interval"] = beta_interval(dirichlet, self.level).transpose(1, 2, 0).tolist()
-        return entry
+        if table is None:
+            return entry
+        arrays = {"table": table.values, "cases": table.cases, "own_share": own_shares(network, name)}
+        if network.has_posterior(name):
+            ends = table.intervals(network.nodes[name], self.level)
+            arrays |= {"dirichlet": table.dirichlet, "interval": ends.transpose(1, 2, 0)}
+        entry |= table.described(network.nodes[name])
+        return entry | {key: array.tolist() for key, array in arrays.items() if array is not None}
 
     def _head(self) -> list[str]:
         model, size = self.model, size_of(self.model)
@@ -76,8 +77,10 @@ class Description:
             lines += ["", *self._table(network, name)]
         if any(network.tables[name].cases is not None for name in names if name in network.tables):
             key = f"* fewer than {FEW_CASES} cases."
-            if any(network.dirichlet(name) is not None for name in names):
-                key += f" Under each estimate are its {self.level * 100:g}% credible interval and the row's posterior."
+            if any(map(network.has_posterior, names)):
+                key += f" Under each estimate is its {self.level * 100:g}% credible interval."
+            if network.fitted and network.fitted.method == "hierarchical":
+                key += " Own is the share of a row that its own cases give; it borrows the rest from rows like it."
             lines += ["", *paragraph(key)]
         return lines
 
@@ -88,14 +91,18 @@ class Description:
         if name not in network.tables:
             told = "" if variable.numeric else f"; states: {listing(variable.states, words=str) or 'from the data'}"
             return paragraph(f"{title}: no table yet{told}")
-        part, rows = Excerpt(network, name, self.level, self.rows or None, MOST_STATES if self.rows else None), []
+        most_columns = (MOST_WORDS if variable.textual else MOST_STATES) if self.rows else None
+        part, rows = Excerpt(network, name, self.level, self.rows or None, most_columns), []
         for line in part.lines():
             rows.append([*line.states, *map(measurement if variable.numeric else chance, line.values)])
             if line.cases is not None:
                 rows[-1].append(cases(line.cases) + (" *" if line.thin else ""))
-            if line.dirichlet is not None and line.intervals is not None:
-                law = f"{'Beta' if variable.size == 2 else 'Dir'}({', '.join(f'{a:.6g}' for a in line.dirichlet[:7])})"
-                rows.append([*("" for _ in part.labels), *(interval(*ends) for ends in line.intervals), law])
+            if line.own_share is not None:
+                rows[-1].append(f"{line.own_share:.0%}")
+            if line.intervals is not None:
+                ends = [(span if variable.numeric else interval)(*own) for own in line.intervals]
+                law = "" if line.dirichlet is None or variable.numeric else _law(line.dirichlet)
+                rows.append([*("" for _ in part.labels), *ends, law, *("" for _ in part.header[len(ends) + 1 :])])
         notes = [text for note in part.notes(worded("--rows 0 shows all.")) for text in paragraph(note, "  ")]
         return paragraph(title) + grid([*part.labels, *part.header], rows, len(part.labels), "  ") + notes
 
@@ -123,6 +130,13 @@ class Description:
             for name in self.names:
                 lines += ["", *paragraph(f"Under {member.name}:"), *self._table(member.network, name)]
         return lines
+
+
+def _law(dirichlet: np.ndarray) -> str:
+    if dirichlet.sum() > FIXED / 2:
+        return "fixed"
+    figures = (f"{alpha:.6g}" if alpha * 8 % 1 == 0 or alpha > 100 else f"{alpha:.3g}" for alpha in dirichlet[:7])
+    return f"{'Beta' if len(dirichlet) == 2 else 'Dir'}({', '.join(figures)})"
 
 
 def _likelihood(log_value: float) -> str:

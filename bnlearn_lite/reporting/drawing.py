@@ -79,7 +79,11 @@ def shown_variables(model: Model, around: str | None) -> dict[str, None]:
 
 def picture(model: Model, bars: Mapping[str, np.ndarray], findings: Mapping[str, str], around: str | None) -> Picture:
     (network, remark), names = drawn_network(model), shown_variables(model, around)
-    nodes = {name: _card(model.variables[name], bars.get(name), findings.get(name), name == around) for name in names}
+    marks = {name: network.tables[name].marks(network.nodes[name]) if name in network.tables else {} for name in names}
+    nodes = {
+        name: _card(model.variables[name], bars.get(name), findings.get(name), name == around, marks[name].get(name))
+        for name in names
+    }
     given = listing([f"{label(name)} = {label(value)}" for name, value in findings.items()], words=str)
     sentences = [
         f"Given {given}." if findings else "",
@@ -89,7 +93,7 @@ def picture(model: Model, bars: Mapping[str, np.ndarray], findings: Mapping[str,
     ]
     lines = [line for sentence in sentences for line in textwrap.wrap(sentence, 50 if len(names) < 12 else 100)]
     caption = f"label=<{'<br/>'.join(map(_text, lines))}>" if lines else ""
-    return Picture(_source(nodes, _edges(network, names), caption))
+    return Picture(_source(nodes, _edges(network, names), caption, marks))
 
 
 class Layout(NamedTuple):
@@ -153,7 +157,20 @@ def _ids(names: Collection[str]) -> dict[str, str]:
     return {name: name if re.fullmatch(r"\w[\w .-]{0,79}", name) else f"#{at}" for at, name in enumerate(names)}
 
 
-def _source(nodes: Mapping[str, str], edges: Mapping[tuple[str, str], int], caption: str = "") -> str:
+def _source(
+    nodes: Mapping[str, str],
+    edges: Mapping[tuple[str, str], int],
+    caption: str = "",
+    marks: Mapping[str, Mapping[str, str]] | None = None,
+) -> str:
+    """`marks` label edges, by child and then by parent."""
+
+    def attributes_of(parent: str, child: str) -> str:
+        own = [f"minlen={edges[parent, child]}"] if edges[parent, child] > 1 else []
+        if marks and parent in marks[child]:
+            own.append(f"label=<{_text(label(marks[child][parent]))}> {font}")
+        return f" [{' '.join(own)}]" if own else ""
+
     ids, font = _ids(nodes), 'fontname="Helvetica,Arial,sans-serif" fontsize=11'
     haste = " nslimit=2 mclimit=0.2 splines=line" if len(edges) > 300 else ""
     lines = [
@@ -161,7 +178,7 @@ def _source(nodes: Mapping[str, str], edges: Mapping[tuple[str, str], int], capt
         f'node [{font} shape=plain fontcolor="{INK}"]',
         f'edge [color="{GREY}" arrowsize=0.8]',
         *(f'"{ids[name]}" [{attributes}]' for name, attributes in nodes.items()),
-        *(f'"{ids[a]}" -> "{ids[b]}"' + (f" [minlen={span}]" if span > 1 else "") for (a, b), span in edges.items()),
+        *(f'"{ids[a]}" -> "{ids[b]}"{attributes_of(a, b)}' for a, b in edges),
     ]
     return "digraph network {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
@@ -183,19 +200,21 @@ def card_lines(variable: Variable, values: np.ndarray, most: int) -> list[tuple[
     return [(state, chance(share), share) for state, share in shares]
 
 
-def _card(variable: Variable, values: np.ndarray | None, finding: str | None, centre: bool) -> str:
+def _card(variable: Variable, values: np.ndarray | None, finding: str | None, centre: bool, mark: str | None) -> str:
     """An observed variable has a dark head, a thick border and the word "given"."""
     given = finding is not None
     head, ink = (INK, "white") if given else ("#e6eef6", INK)
     title = f'<font color="{ink}"><b>{_text(label(variable.name))}</b>{"&#160; (given)" if given else ""}</font>'
     rows = [f'<td colspan="3" bgcolor="{head}" cellpadding="4">{title}</td>']
     lines = [] if values is None else card_lines(variable, values, MOST_STATES)
-    if lines and variable.numeric and finding is not None:
+    if variable.numeric and finding is not None:
         lines = [("value", finding, 0)]
     for name, text, share in lines:
         bar = "" if variable.numeric else _bar(share, INK if given else BLUE)
         name, text = _text(label(name, 22)), _text(label(text))
         rows.append(f'<td align="left">{name}</td><td>{bar}</td><td align="right">{text}</td>')
+    if mark:
+        rows.append(f'<td colspan="3"><font color="{GREY}">{_text(mark)}</font></td>')
     frame = f'border="{3 if centre else 2 if given else 1}" color="{INK if given else BLUE if centre else GREY}"'
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     return f'label=<<table {frame} bgcolor="white" cellborder="0" cellspacing="0" cellpadding="2">{body}</table>>'

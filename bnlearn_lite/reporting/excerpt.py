@@ -7,7 +7,7 @@ import numpy as np
 
 from ..model.kinds import DiscreteTable, kind_of
 from ..model.kinds.base import FEW_CASES
-from ..model.kinds.discrete import beta_interval
+from ..model.kinds.dirichlet import pseudo_counts
 from ..model.network import Network
 
 
@@ -16,12 +16,23 @@ def table_title(network: Network, name: str) -> str:
     return f"{'P' if kind is DiscreteTable else kind.title}({name}{' | ' if parents else ''}{parents})"
 
 
+def own_shares(network: Network, name: str) -> np.ndarray | None:
+    """Of each row's estimate, the share that is its own cases; the prior gives the rest."""
+    table = network.tables[name]
+    if not (isinstance(table, DiscreteTable) and table.backed):
+        return None
+    assert table.counts is not None and table.prior is not None
+    totals = (table.counts + pseudo_counts(table.prior, table.mode)).sum(axis=1)
+    return table.counts.sum(axis=1) / np.where(totals > 0, totals, 1)
+
+
 class Line(NamedTuple):
     states: list[str]  # of the parents
     values: np.ndarray
     cases: float | None
     dirichlet: np.ndarray | None  # of the whole row
     intervals: np.ndarray | None  # (columns, 2)
+    own_share: float | None  # where the prior was learnt: how much of the row is its own data, and not borrowed
 
     @property
     def thin(self) -> bool:
@@ -33,25 +44,35 @@ class Excerpt:
 
     def __init__(self, network: Network, name: str, level: float, rows: int | None, columns: int | None) -> None:
         self.table, self.node, self.level = network.tables[name], network.nodes[name], level
-        self.labels = [variable.name for variable in self.table.levels(self.node)]
-        self.values, self.columns = self.table.values[:rows, :columns], self.table.columns(self.node)[:columns]
+        labels, self.uncertain = self.table.labels(self.node), network.has_posterior(name)
+        self.labels = [variable.name for variable in labels.levels]
+        self.values, self.columns = self.table.values[:rows, :columns], labels.columns[:columns]
         self.header = [*self.columns] if self.table.cases is None else [*self.columns, "cases"]
-        self.dirichlet = network.dirichlet(name)
+        self.own_shares = (
+            own_shares(network, name) if network.fitted and network.fitted.method == "hierarchical" else None
+        )
+        if self.own_shares is not None:
+            self.header.append("own")
 
     def lines(self) -> Iterator[Line]:
-        (rows, columns), cases, dirichlet = self.values.shape, self.table.cases, self.dirichlet
-        ends = None if dirichlet is None else beta_interval(dirichlet[:rows], self.level)
+        (rows, columns), cases, dirichlet = (
+            self.values.shape,
+            self.table.cases,
+            self.table.dirichlet if self.uncertain else None,
+        )
+        ends = self.table.intervals(self.node, self.level, slice(rows), slice(columns)) if self.uncertain else None
         for row, values in enumerate(self.values):
             yield Line(
                 list(self.table.row_states(self.node, row).values()),
                 values,
                 None if cases is None else cases[row],
                 None if dirichlet is None else dirichlet[row],
-                None if ends is None else ends[:, row, :columns].T,
+                None if ends is None else ends[:, row].T,
+                None if self.own_shares is None else self.own_shares[row],
             )
 
     def notes(self, way_to_all: str) -> list[str]:
-        notes, (rows, columns), whole = [], self.values.shape, self.table.values.shape
+        notes, (rows, columns), whole = self.table.remarks(self.node), self.values.shape, self.table.values.shape
         if (rows, columns) != whole:
             notes.append(
                 f"Cut short: {rows:,} of {whole[0]:,} rows and {columns:,} of {whole[1]:,} columns. {way_to_all}"

@@ -84,7 +84,8 @@ def _network(model: Model, bars: Bars, plans: list[Any] | str) -> Html:
         )
     if reason:
         log.warning("The page is static, because %s.", reason)
-    lacking = len(bars) < len(model.variables) == len(network.tables)
+    wanted = [name for name, variable in model.variables.items() if not variable.textual]
+    lacking = len(bars) < len(wanted) and len(model.variables) == len(network.tables)
     return joined(
         tag("p", f"This page is static, because {reason}.", class_="notice") if reason else _controls(plans),
         remark and tag("p", remark),

@@ -14,7 +14,7 @@ from ..model.space import HypothesisSpace, Model
 from .excerpt import Excerpt, table_title
 from .markup import Html, joined, meter, row, table, tag
 from .summary import thin_rows
-from .text import amount, cases, chance, interval
+from .text import amount, cases, chance, interval, span
 
 LEVEL = 0.9
 MOST_CELLS = 100_000  # shared among the tables
@@ -35,10 +35,10 @@ def tables(model: Model) -> Html:
             intro.append(f"Shown for {len(best):,} of the {len(weights):,} networks, by weight.")
     if any(found.cases is not None for network in shown.values() for found in network.tables.values()):
         intro.append(f"Rows with fewer than {FEW_CASES} cases are marked ▲.")
-    if any(network.dirichlet(name) is not None for network in shown.values() for name in network.tables):
+    if any(network.has_posterior(name) for network in shown.values() for name in network.tables):
         intro.append(f"Under each probability are its {LEVEL:.0%} credible interval and its count, n.")
-    elif model.fitted and model.fitted.em:
-        intro.append("The counts are EM's expected counts. They overstate what is known, so there are no intervals.")
+    if model.fitted and model.fitted.em:
+        intro.append("The counts are EM's expected counts. An interval rests on the complete rows alone.")
     count, parts = len(shown) * len(model.variables), []
     for heading, network in shown.items():
         thin = thin_rows(network)
@@ -57,7 +57,7 @@ def _table(network: Network, name: str, thin: Mapping[str, Any] | None, among: i
         cells: list[Any] = [
             (
                 f"{value:.{12 if abs(value) > 1e5 else 6}g}" if variable.numeric else chance(value),
-                line.intervals is not None and tag("small", interval(*line.intervals[column]).replace("-", "–")),
+                line.intervals is not None and tag("small", _ends(variable.numeric, *line.intervals[column])),
                 counts is not None and tag("small", f"n = {cases(counts[at, column])}"),
             )
             for column, value in enumerate(line.values)
@@ -65,6 +65,8 @@ def _table(network: Network, name: str, thin: Mapping[str, Any] | None, among: i
         if line.cases is not None:
             flag = tag("small", "▲ little data" if line.cases else "▲ no data", class_="flag")
             cells.append((cases(line.cases), line.thin and flag))
+        if line.own_share is not None:
+            cells.append(f"{line.own_share:.0%}")
         rows.append(row(line.states, cells, class_="thin" if line.thin else None))
     notes = [f"Cut at {listing(variable.cuts, MOST_COLUMNS, variable.spelt)}."] if variable.cuts else []
     notes += part.notes("The command show --rows 0 gives all.")
@@ -79,6 +81,10 @@ def _table(network: Network, name: str, thin: Mapping[str, Any] | None, among: i
         (tag("p", tag("small", note)) for note in notes),
         open="" if among <= MOST_OPEN else None,
     )
+
+
+def _ends(numeric: bool, low: float, high: float) -> str:
+    return span(low, high) if numeric else interval(low, high).replace("-", "–")
 
 
 def ranking(space: HypothesisSpace, live: bool) -> Html:

@@ -5,14 +5,14 @@ from itertools import islice
 from typing import Any
 
 from ..errors import listing
-from .text import amount, chance, cut_short, grid, interval, measurement, paragraph
+from .text import amount, chance, clip, cut_short, grid, interval, measurement, paragraph, span
 
 MOST_ROWS = 200
 
 
 def answer_text(answer: Mapping[str, Any], level: float | None) -> list[str]:
     given = answer["given"]
-    findings = listing([f"{name}={value}" for name, value in given.items()], words=str)
+    findings = listing([f"{name}={clip(value, 200)}" for name, value in given.items()], words=str)
     if "log_probability" in answer:
         figure = f"{answer['probability']:.6g} (ln: {answer['log_probability']:.6g})"
         if "explanation" not in answer:
@@ -22,7 +22,10 @@ def answer_text(answer: Mapping[str, Any], level: float | None) -> list[str]:
     names = answer.get("targets") or [answer["target"]]
     lines = paragraph(f"P({', '.join(names)}{f' | {findings}' if findings else ''})")
     if "mean" in answer:
-        return lines + grid(["mean", "sd"], [[measurement(answer["mean"]), measurement(answer["sd"])]], 0, "  ")
+        if not level:
+            return lines + grid(["mean", "sd"], [[measurement(answer["mean"]), measurement(answer["sd"])]], 0, "  ")
+        rows = [[key, measurement(answer[key]), span(*ends)] for key, ends in answer["interval"].items()]
+        return lines + grid(["", "estimate", f"{level * 100:g}% interval"], rows, 1, "  ")
     header, cells = [*names, "probability"], _cells(answer["probabilities"])
     rows = [[*states, chance(value)] for states, value in islice(cells, MOST_ROWS)]
     if level:
@@ -37,6 +40,9 @@ def answer_text(answer: Mapping[str, Any], level: float | None) -> list[str]:
         rows = [[name, given[name], f"{bits:+.3f}"] for name, bits in weights["bits"].items()]
         lines += ["", *paragraph(f"Weight of evidence for {names[0]}={weights['state']}: the change in log2 odds")]
         lines += grid(["variable", "finding", "bits"], rows, 2, "  ")
+        for name, words in weights.get("words", {}).items():
+            rows = [[word, f"{bits:+.3f}"] for word, bits in words.items()]
+            lines += ["", *paragraph(f"The weightiest words of {name}"), *grid(["word", "bits"], rows, 1, "  ")]
     return lines
 
 

@@ -1,19 +1,22 @@
 """How a model was fitted, and where its data are thin."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from ..errors import counted, listing
+from ..model.kinds import DiscreteTable, kind_of
 from ..model.kinds.base import FEW_CASES
 from ..model.network import Network
 from ..model.record import Fitted
 from ..model.space import Model
+from ..options.wording import worded
 from .text import amount, cases, paragraph
 
-MOST_VARIABLES = 8
+MOST_VARIABLES, FEWEST_THIN = 8, 5
 
 
 def size_of(model: Model) -> str:
@@ -33,8 +36,8 @@ def how_fitted(record: Fitted | None) -> list[str]:
     details = [f"{name} {value:g}" for name, value in settings.items() if value]
     if record.unbiased:
         details.append("unbiased")
-    if record.stated_priors:
-        details = [f"a stated prior for {', '.join(record.stated_priors)}", *(f"elsewhere {text}" for text in details)]
+    if stated := [name for name in record.stated_priors if not (record.class_prior and name == record.target)]:
+        details = [f"a stated prior for {', '.join(stated)}", *(f"elsewhere {text}" for text in details)]
     rows = counted(record.rows_used, "row")
     rows += f" of the {cases(record.rows)} read" if record.rows_used < record.rows else ""
     rows += f", weighted by {record.weights}" if record.weights else ""
@@ -45,6 +48,9 @@ def how_fitted(record: Fitted | None) -> list[str]:
     if record.target:
         chosen = f", which chose {record.chosen}" if record.chosen else ""
         sentences.insert(0, f"Classifier of {record.target}" + (f": {record.kind}{chosen}." if record.kind else "."))
+    if record.class_prior:
+        shares = listing([f"{state} {share:.3g}" for state, share in record.class_prior.items()], words=str)
+        sentences.append(f"The classes' shares are as stated: {shares}.")
     if em := record.em:
         state = "converged" if em.converged else "had not converged"
         best = f", the best of {em.restarts} starts" if em.restarts > 1 else ""
@@ -60,15 +66,27 @@ def thin_rows(network: Network) -> dict[str, dict[str, Any]]:
     found = {}
     for name, table in network.tables.items():
         if (behind := table.cases) is not None:
-            left_out = (network.fitted.rows_used if network.fitted else 0) - float(behind.sum())
+            left_out = (network.fitted.rows_used if network.fitted else 0) - table.rows_counted
             found[name] = {
                 "rows": len(behind),
                 "no_data": int(np.count_nonzero(behind == 0)),
                 "little_data": int(np.count_nonzero((behind > 0) & (behind < FEW_CASES))),
-                "left_out": left_out if left_out > 1e-6 * behind.sum() else 0,
+                "left_out": left_out if left_out > 1e-6 * table.rows_counted else 0,
                 "thinnest": table.row_states(network.nodes[name], int(behind.argmin())),
             }
     return found
+
+
+def _could_borrow(model: Model, tables: Mapping[str, Mapping[str, Any]]) -> bool:
+    """Whether many discrete rows are thin, and nothing but an even prior fills them."""
+    record, discrete = (
+        model.fitted,
+        [t for name, t in tables.items() if kind_of(model.variables[name]) is DiscreteTable],
+    )
+    if record is None or record.method == "hierarchical" or record.confidence or record.backoff or record.stated_priors:
+        return False
+    thin = sum(table["no_data"] + table["little_data"] for table in discrete)
+    return thin >= max(FEWEST_THIN, sum(table["rows"] for table in discrete) / 10)
 
 
 def summary_json(model: Model) -> dict[str, Any]:
@@ -95,6 +113,8 @@ def summary(model: Model) -> list[str]:
         lines += paragraph(f"{name}: {counts}" + (f"; thinnest at {where}" if where else ""), "  ")
     if len(thin) > MOST_VARIABLES:
         lines.append(f"  and {counted(len(thin) - MOST_VARIABLES, 'more table')}; show marks each such row")
+    if _could_borrow(model, tables):
+        lines += paragraph(worded("Many rows are thin. --method hierarchical lets them borrow from rows like them."))
     if short := Counter({name: table["left_out"] for name, table in tables.items() if table["left_out"]}):
         shown = listing([f"{name} {cases(rows)}" for name, rows in short.most_common()], MOST_VARIABLES, str)
         lines += paragraph(f"Rows left out of a table for a missing cell: {shown}.")

@@ -74,6 +74,13 @@ def interval(low: float, high: float) -> str:
     return f"{low:.3f}-{high:.3f}"
 
 
+def span(low: float, high: float) -> str:
+    """An interval of numbers, which may be negative, to the digits that its width leaves worth reading."""
+    width, size = high - low, max(abs(low), abs(high))
+    digits = min(15, 3 + max(0, int(math.log10(size / width)))) if 0 < width < math.inf else 6
+    return f"{low:.{digits}g} to {high:.{digits}g}"
+
+
 def cases(value: float) -> str:
     return amount(value, 0 if value % 1 == 0 else 2)
 

@@ -68,6 +68,30 @@ class ArrowColumn:
         return ArrowColumn(self.array[rows] if isinstance(rows, slice) else self.to_arrow().take(rows))
 
 
+@dataclass(frozen=True)
+class SparseColumn:
+    """A pandas sparse array, which is filled out only for the batch in hand."""
+
+    array: Any
+    categorical = False
+
+    @property
+    def typed(self) -> bool:
+        return self.array.dtype.subtype.kind in "iuf"
+
+    def to_arrow(self) -> pa.Array:
+        return pa.array(self.array.to_dense(), from_pandas=True)
+
+    def spellings(self) -> tuple[Sequence[str], np.ndarray]:
+        return ArrowColumn(self.to_arrow()).spellings()
+
+    def numbers(self) -> np.ndarray | None:
+        return ArrowColumn(self.to_arrow()).numbers()
+
+    def take(self, rows: Selection) -> "SparseColumn":
+        return SparseColumn(self.array[rows])
+
+
 def joined(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     if not isinstance(array, pa.ChunkedArray):
         return array
@@ -95,6 +119,8 @@ def series_column(series: Any) -> Column:
         labels = series.array.categories
         values = labels.to_numpy() if labels.dtype == np.float32 else labels.tolist()  # a list would widen them
         return CodedColumn(list(map(spell, values)), series.array.codes, True, labels.dtype.kind in "iuf")
+    if series.dtype.name.startswith("Sparse") and series.dtype.kind in "biuf":
+        return SparseColumn(series.array)
     if series.dtype == np.float16:
         series = series.to_numpy().astype(str).astype(float)
     try:

@@ -125,9 +125,12 @@ def _variables(source: Source, choice: ColumnOptions, start: Network | None, exa
     found = Matcher([variable.name for variable in variables])
     places = {found.find(variable.name)[0]: variable for variable in declared}
     rest = [variable for at, variable in enumerate(variables) if at not in places]
-    if uncut := [variable.name for variable in rest if variable.uncut]:
-        note = "Cut %s at the quintiles, which can hide a weak relation. --numeric gaussian keeps the numbers."
+    if (uncut := [variable.name for variable in rest if variable.uncut]) and not choice.bins:
+        note = "Cut %s at the quintiles, which can hide a weak relation. --bins and --numeric change that."
         log.warning(note, listing(uncut))
-    others, renamed = iter(bin_variables(source, rest, None)), {variables[at].name: v.name for at, v in places.items()}
+    others, renamed = (
+        iter(bin_variables(source, rest, None, choice.bins)),
+        {variables[at].name: v.name for at, v in places.items()},
+    )
     read = [column._replace(name=renamed.get(column.name, column.name)) for column in read]
     return Chosen([places.get(at) or next(others) for at in range(len(variables))], read)

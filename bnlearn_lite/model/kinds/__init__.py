@@ -7,10 +7,14 @@ from ...errors import listing
 from .base import Table
 from .discrete import DiscreteTable
 from .gaussian import GaussianTable
+from .noisy_or import NoisyOrTable
+from .words import WordsTable
 
 KINDS: dict[str, type[Table]] = {
     DiscreteTable.kind: DiscreteTable,
     GaussianTable.kind: GaussianTable,
+    NoisyOrTable.kind: NoisyOrTable,
+    WordsTable.kind: WordsTable,
 }
 
 

@@ -9,14 +9,18 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from ...data.counting import count_groups
+from ...data.groups import Groups
 from ...data.rows import Rows
 from ...data.statistics import Counts, Family, Statistics
 from ...data.variables import Variable
 from ...errors import NetworkError, listing, quoted
 from ..checks import check_keys, finite_numbers
 from ..record import Scoring
+from .dirichlet import beta_interval
 
 FEW_CASES = 5  # a table row with fewer cases behind it has "little data"
+ALL = slice(None)
+HELPER_MARK = "\0"  # ends the name of a hidden variable that a kind adds for inference
 
 
 class Node(NamedTuple):
@@ -60,21 +64,44 @@ class Estimating(Protocol):
     @property
     def unbiased(self) -> bool: ...
 
+    @property
+    def priors(self) -> Mapping[str, Any]:
+        """By variable: among other things, the tables whose own prior carries on."""
+
+    def even_prior(self, cells: int) -> tuple[np.ndarray, bool]:
+        """As `prior`, for a table of so many cells that takes one α for all."""
+
     def prior(self, node: Node, counts: np.ndarray) -> tuple[np.ndarray, bool]:
         """The Dirichlet parameters for these counts, and whether to take the posterior's mode and not its mean."""
 
 
+class Shake(NamedTuple):
+    """How to make a start of EM random."""
+
+    rng: np.random.Generator
+    blind: bool  # no row informs the table, so nothing of its estimate is worth keeping
+
+
+class Labels(NamedTuple):
+    """Of a table as it is shown: it has a row for each configuration of the levels, the last fastest."""
+
+    levels: Sequence[Variable]
+    columns: Sequence[str]
+
+
 class Component(NamedTuple):
-    """Numeric variables that unobserved ones tie together, in rows that all observe the same of them.
+    """Variables without states that unobserved ones tie together, in some rows.
 
     An array has a line for each configuration of the unobserved discrete parents, and a column for each row.
     """
 
     nodes: Sequence[Node]
-    parameters: Sequence[np.ndarray]  # the table row that applies, along a third axis; one column if all share it
-    unknown: tuple[str, ...]
+    tables: Sequence[Any]  # of the kind that is asked
+    lines: Sequence[np.ndarray]  # the table's row that applies; one column if all the rows share it
+    unknown: tuple[str, ...]  # in some or all of the rows
     rows: Rows
     target: str | None
+    rng: np.random.Generator | None = None  # if given, each row gets parameters of its own, drawn from their posterior
 
 
 class Integral(NamedTuple):
@@ -99,7 +126,9 @@ class Table(ABC):
     kind: ClassVar[str]  # its "type" in a file
     title: ClassVar[str]  # in a sentence
     has_states: ClassVar[bool] = False
+    takes_text: ClassVar[bool] = False  # its cells reach it as they are written, and not as numbers
     extra_keys: ClassVar[tuple[str, ...]] = ()  # in a file, beside "parents" and "table"
+    fills_blanks: ClassVar[bool] = False  # EM can give its expected statistics
     marginal_scores: ClassVar[tuple[str, ...]] = ()  # the marginal likelihoods that `log_fit` gives
 
     def __post_init__(self) -> None:
@@ -115,7 +144,12 @@ class Table(ABC):
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: value for name in self.__match_args__ if isinstance(value := getattr(self, name), np.ndarray)}
 
-    # Its shape, and how it is shown
+    # Its shape
+
+    @classmethod
+    def check(cls, variable: Variable) -> None:
+        """Refuse a variable that cannot be of this kind."""
+        return None
 
     @classmethod
     def accepts(cls, parent: Variable) -> bool:
@@ -140,15 +174,31 @@ class Table(ABC):
         return math.prod(cls.shape(node))
 
     @classmethod
-    def row_states(cls, node: Node, row: int) -> dict[str, str]:
-        levels = cls.levels(node)
-        codes = np.unravel_index(row, [level.size for level in levels])
-        return {level.name: level.states[code] for level, code in zip(levels, codes, strict=True)}
-
-    @classmethod
     def placeholder(cls, shape: tuple[int, int]) -> np.ndarray:
         """What stands for a table that is not known, in a format that must have one."""
         return np.broadcast_to(1 / shape[1], shape)
+
+    # How it is shown
+
+    def labels(self, node: Node) -> Labels:
+        return Labels(self.levels(node), self.columns(node))
+
+    def row_states(self, node: Node, row: int) -> dict[str, str]:
+        levels = self.labels(node).levels
+        codes = np.unravel_index(row, [level.size for level in levels])
+        return {level.name: level.states[code] for level, code in zip(levels, codes, strict=True)}
+
+    def remarks(self, node: Node) -> list[str]:
+        """Sentences to stand under the table."""
+        return []
+
+    def described(self, node: Node) -> dict[str, Any]:
+        """Further keys for the JSON of `show`."""
+        return {}
+
+    def marks(self, node: Node) -> dict[str, str]:
+        """For a drawing: text for the edge from each parent, and under the variable's own name, for its box."""
+        return {}
 
     # In a file
 
@@ -205,15 +255,75 @@ class Table(ABC):
         """Those that the values follow from, for `update` to add to."""
         return None
 
+    def trusted(self, confidence: float) -> "Table | None":
+        """The table as its own prior, worth so many cases a row, if the kind has such priors."""
+        return None
+
+    @property
+    def prior_axes(self) -> int:
+        """0 for a prior that is one number, 1 for one by state, 2 for one by cell."""
+        return np.ndim(self.arrays().get("prior", 0))
+
     @property
     def cases(self) -> np.ndarray | None:
         """How much data stands behind each row."""
         return None
 
+    @property
+    def rows_counted(self) -> float:
+        """The rows of data that it was fitted on."""
+        return 0.0 if self.cases is None else float(self.cases.sum())
+
+    # EM, which a kind needs only where its family has blanks
+
+    @classmethod
+    def first_guess(cls, statistics: Statistics, family: Family, estimator: Estimating, shake: Shake | None) -> "Table":
+        """From the rows that are complete for the family, and for its variable alone."""
+        return cls.estimate(statistics, family, estimator)
+
+    @classmethod
+    def expected(cls, component: Component, weights: np.ndarray) -> list[Groups]:
+        """For a kind without states: each node's statistics, given each configuration's weight in each row."""
+        raise NotImplementedError
+
+    def complete_statistics(self, node: Node) -> Counts | None:
+        """Of a table fitted by EM: those of the rows that had no blank in its family."""
+        return None
+
+    # Uncertainty
+
+    @property
+    def has_posterior(self) -> bool:
+        """If so, `integrate` can draw its parameters, or it has `dirichlets`."""
+        return False
+
+    @property
+    def dirichlet(self) -> np.ndarray | None:
+        """Each row's posterior, where the rows are probabilities."""
+        return None
+
+    def dirichlets(self, node: Node) -> Mapping[str, np.ndarray]:
+        """For a table with a posterior: those of its `factors`."""
+        assert self.dirichlet is not None
+        return {node.name: self.dirichlet}
+
+    def intervals(self, node: Node, level: float, rows: slice = ALL, columns: slice = ALL) -> np.ndarray:
+        """For a table with a posterior: the low and the high end for each cell of this part."""
+        assert self.dirichlet is not None
+        return beta_interval(self.dirichlet[rows], level, columns)
+
     # Inference: a kind with states gives `factors`, and a numeric one `integrate`
 
     def factors(self, node: Node) -> "Mapping[str, Table]":
         """Tables of probabilities whose product is this distribution: its own, and those of any hidden helpers."""
+        return {}
+
+    def tabulated(self, node: Node) -> "Table":
+        """For a kind with states: as one table of probabilities."""
+        return self.factors(node)[node.name]
+
+    def omissions(self, value: Any) -> dict[str, Any]:
+        """The parts of a finding that are worth weighing one by one, each with the finding that lacks it."""
         return {}
 
     @classmethod

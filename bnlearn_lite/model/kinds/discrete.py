@@ -13,35 +13,12 @@ from ...data.groups import Groups
 from ...data.rows import Rows
 from ...data.statistics import Counts, Family, Statistics
 from ...errors import NetworkError, quoted
-from ..checks import finite_numbers
+from ..checks import finite_numbers, plainly
 from ..record import Scoring
-from .base import Estimating, Node, Table
+from .base import Estimating, Node, Shake, Table
+from .dirichlet import estimate
 
 EXACT_SUM, RESCALED_SUM = 1e-12, 1e-3
-
-
-def pseudo_counts(prior: np.ndarray, mode: bool) -> np.ndarray:
-    """What the estimator adds to each count: α for the posterior mean, α − 1 for the mode."""
-    return prior - 1 if mode else prior
-
-
-def estimate(counts: np.ndarray, prior: np.ndarray, mode: bool) -> np.ndarray:
-    """Every discrete estimator: the mean or mode of Dirichlet(n + α), and uniform where that is 0/0."""
-    mass = counts + pseudo_counts(prior, mode)
-    totals = mass.sum(axis=1, keepdims=True)
-    if not totals.all():
-        mass[totals[:, 0] == 0], totals[totals == 0] = 1, counts.shape[1]
-    mass /= totals
-    return mass
-
-
-def beta_interval(dirichlet: np.ndarray, level: float) -> np.ndarray:
-    """Low and high ends for each cell of Dirichlet rows: the marginals are Beta distributions."""
-    from scipy.special import betaincinv
-
-    rest = np.maximum(dirichlet.sum(axis=-1, keepdims=True) - dirichlet, 0)
-    ends = np.array([betaincinv(dirichlet, rest, tail) for tail in ((1 - level) / 2, (1 + level) / 2)])
-    return np.where(dirichlet == 0, 0.0, np.where(rest == 0, 1.0, ends))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +28,11 @@ class DiscreteTable(Table):
     counts: np.ndarray | None = None
     prior: np.ndarray | None = None  # α: one number, one per state, or one per cell
     mode: bool = False
+    complete: np.ndarray | None = None  # after EM: the counts of the rows that had no blank in the family
 
     kind = title = "discrete"
-    has_states = True
-    extra_keys = ("counts", "prior", "estimate")
+    has_states = fills_blanks = True
+    extra_keys = ("counts", "prior", "estimate", "complete")
     marginal_scores = ("k2", "bdeu")
 
     @classmethod
@@ -82,20 +60,20 @@ class DiscreteTable(Table):
         if entry.get("estimate", "mean") not in ("mean", "mode"):
             raise NetworkError(f'The "estimate" of {subject} must be "mean" or "mode".')
         mode, kept = entry.get("estimate") == "mode", {}
-        for key, shapes in (("counts", [values.shape]), ("prior", [values.shape, values.shape[1:], ()])):
+        for key in ("counts", "prior", "complete"):
             if entry.get(key) is not None:
+                shapes = [values.shape, values.shape[1:], ()] if key == "prior" else [values.shape]
                 kept[key] = finite_numbers(entry[key], f'The "{key}" of {subject}')
                 least = int(mode and key == "prior")
                 if kept[key].shape not in shapes or (kept[key] < least).any():
                     raise NetworkError(f'The "{key}" of {subject} must match its shape, with no entry below {least}.')
         if "prior" in kept:
             kept.setdefault("counts", np.zeros(values.shape))
-        return cls(node.parent_names, values, kept.get("counts"), kept.get("prior"), mode)
+        return cls(node.parent_names, values, kept.get("counts"), kept.get("prior"), mode, kept.get("complete"))
 
     def entry(self, node: Node) -> dict[str, Any]:
         entry = super().entry(node)
-        if self.counts is not None and self.counts.max() < 2**53 and not (self.counts % 1).any():
-            entry["counts"] = self.counts.astype(np.int64)
+        entry |= {key: plainly(entry[key]) for key in ("counts", "complete") if key in entry}
         if self.prior is not None:
             entry["estimate"] = "mode" if self.mode else "mean"
         return entry
@@ -108,7 +86,17 @@ class DiscreteTable(Table):
     def estimate(cls, statistics: Statistics, family: Family, estimator: Estimating) -> Self:
         counts = statistics.dense(family)
         prior, mode = estimator.prior(Node.of(statistics.variables, family), counts)
-        return cls(family[:-1], estimate(counts, prior, mode), counts, prior, mode)
+        complete = statistics.complete.dense(family) if statistics.complete else None
+        return cls(family[:-1], estimate(counts, prior, mode), counts, prior, mode, complete)
+
+    @classmethod
+    def first_guess(cls, statistics: Statistics, family: Family, estimator: Estimating, shake: Shake | None) -> Self:
+        """Smoothed whatever the method, since EM would never leave a zero."""
+        counts = statistics.dense(family)
+        mass = counts + estimator.prior(Node.of(statistics.variables, family), counts)[0]
+        if shake:
+            mass *= shake.rng.dirichlet(np.ones(mass.shape[1]), len(mass)) + (0 if shake.blind else 0.5)
+        return cls(family[:-1], estimate(mass, np.array(0.0), mode=False))
 
     @classmethod
     def parameters(cls, node: Node) -> int:
@@ -159,10 +147,11 @@ class DiscreteTable(Table):
             return False
         return np.allclose(self.values, estimate(self.counts, self.prior, self.mode), rtol=1e-9, atol=1e-15)
 
-    @property
-    def prior_axes(self) -> int:
-        """0 for a prior that is one number, 1 for one by state, 2 for one by cell."""
-        return 0 if self.prior is None else self.prior.ndim
+    def complete_statistics(self, node: Node) -> Counts | None:
+        return self.complete.ravel() if self.complete is not None and self.backed else None
+
+    def trusted(self, confidence: float) -> Self:
+        return type(self)(self.parents, self.values, prior=confidence * self.values)
 
     @cached_property
     def has_zero(self) -> bool:
@@ -173,10 +162,19 @@ class DiscreteTable(Table):
         return None if self.counts is None else self.counts.sum(axis=1)
 
     @property
-    def dirichlet(self) -> np.ndarray:
-        """The posterior's parameters, n + α, of a backed table."""
-        assert self.counts is not None and self.prior is not None
-        return self.counts + self.prior
+    def has_posterior(self) -> bool:
+        return self.backed and (self.complete is None or bool(self.complete.any()))
+
+    @cached_property
+    def dirichlet(self) -> np.ndarray | None:
+        """n + α. EM's expected counts overstate what is known, so a row then has the weight of its complete cases."""
+        if self.counts is None or self.prior is None:
+            return None
+        posterior = self.counts + self.prior
+        if self.complete is None:
+            return posterior
+        known, totals = ((part + self.prior).sum(axis=1, keepdims=True) for part in (self.complete, self.counts))
+        return posterior * (known / np.where(totals > 0, totals, 1))
 
     def factors(self, node: Node) -> Mapping[str, Table]:
         return {node.name: self}

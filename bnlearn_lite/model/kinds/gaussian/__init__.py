@@ -3,19 +3,21 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from ....data.groups import Groups
+from ....data.groups import Groups, configurations_at
 from ....data.rows import Rows
 from ....data.statistics import Counts, Family, Statistics
 from ....data.variables import Variable
 from ....errors import DataError, NetworkError, quoted
 from ...checks import finite_numbers
 from ...record import Scoring
-from ..base import Estimating, Node, Table
-from .integration import integrate
+from ..base import ALL, Estimating, Node, Shake, Table
+from .integration import expected_moments, integrate
+from .posterior import Posterior
 from .regression import checked_lines, maximum_likelihood, smoothed
 
 
@@ -26,10 +28,13 @@ class GaussianTable(Table):
     """
 
     moments: np.ndarray | None = None
+    complete: np.ndarray | None = None  # after EM: the moments of the rows that had no blank in the family
 
     kind, title = "gaussian", "Gaussian"
-    extra_keys = ("moments",)
+    extra_keys = ("moments", "complete")
+    fills_blanks = True
     integrate = staticmethod(integrate)
+    expected = staticmethod(expected_moments)
 
     @classmethod
     def accepts(cls, parent: Variable) -> bool:
@@ -53,25 +58,38 @@ class GaussianTable(Table):
         values, name = super().read(node, entry).values, quoted(node.name)
         if (values[:, -1] <= 0).any():
             raise NetworkError(f"The variance of {name}, last in each row of its table, must be above zero.")
-        moments = entry.get("moments")
-        if moments is not None:
-            moments = finite_numbers(moments, f"The moments of {name}")
+        kept = {
+            key: finite_numbers(entry[key], f"The moments of {name}")
+            for key in cls.extra_keys
+            if entry.get(key) is not None
+        }
+        for moments in kept.values():
             if moments.shape != (len(values), cls.cells(node) // len(values)) or (moments[:, 0] < 0).any():
                 raise NetworkError(f"The moments of {name} do not match its table. Remove them, or fit it again.")
-        return cls(node.parent_names, values, moments)
+        return cls(node.parent_names, values, **kept)
 
     @classmethod
     def estimate(cls, statistics: Statistics, family: Family, estimator: Estimating) -> Self:
         groups, sizes = statistics.sparse(family), statistics.sizes(family)
-        assert groups.scatter is not None
         if not len(groups.weights):
             raise DataError(f"No row has values for {quoted(family[-1])} and all its parents.")
-        width, cells = len(groups.means), groups.cells(sizes)
-        moments = np.zeros((math.prod(sizes), 1 + width + width**2))
-        moments[cells] = np.column_stack([groups.weights, groups.means.T, groups.scatter.reshape(width**2, -1).T])
+        moments = _packed(groups, sizes)
         if estimator.method == "ml":
-            return cls(family[:-1], maximum_likelihood(statistics, family, moments[:, 0], estimator.unbiased), moments)
-        return cls(family[:-1], smoothed(statistics, family, len(moments), cells), moments)
+            values = maximum_likelihood(statistics, family, moments[:, 0], estimator.unbiased)
+        else:
+            values = smoothed(statistics, family, len(moments), groups.cells(sizes))
+        complete = _packed(statistics.complete.sparse(family), sizes) if statistics.complete else None
+        return cls(family[:-1], values, moments, complete)
+
+    @classmethod
+    def first_guess(cls, statistics: Statistics, family: Family, estimator: Estimating, shake: Shake | None) -> Self:
+        """The variable's own mean and variance, whatever its parents."""
+        ((mean, variance),) = cls.estimate(statistics, family[-1:], estimator).values
+        values = np.zeros(cls.shape(Node.of(statistics.variables, family)))
+        values[:, 0], values[:, -1] = mean, variance
+        if shake:
+            values[:, 0] += math.sqrt(variance) * shake.rng.standard_normal(len(values))
+        return cls(family[:-1], values)
 
     @classmethod
     def parameters(cls, node: Node) -> int:
@@ -104,11 +122,37 @@ class GaussianTable(Table):
         return float(-np.log(np.where(before > 0, share, 1)) @ groups.weights / groups.weights.sum() / 2)
 
     def statistics(self, node: Node) -> Counts | None:
-        if self.moments is None:
+        return self._occurring(self.moments, node)
+
+    def complete_statistics(self, node: Node) -> Counts | None:
+        return self._occurring(self.complete, node)
+
+    def _occurring(self, moments: np.ndarray | None, node: Node) -> Groups | None:
+        if moments is None:
             return None
-        width, seen = self.values.shape[1] - 1, self.moments[self.moments[:, 0] > 0].T
-        configurations = Groups.from_dense(self.moments[:, 0], [p.size for p in node.discrete_parents]).configurations
-        return Groups(configurations, seen[0], seen[1 : 1 + width], seen[1 + width :].reshape(width, width, -1))
+        seen = np.flatnonzero(moments[:, 0])
+        return self._groups(moments[seen], configurations_at(seen, [parent.size for parent in node.discrete_parents]))
+
+    def _groups(self, moments: np.ndarray, configurations: np.ndarray) -> Groups:
+        width, lines = self.values.shape[1] - 1, moments.T
+        return Groups(configurations, lines[0], lines[1 : 1 + width], lines[1 + width :].reshape(width, width, -1))
+
+    @property
+    def has_posterior(self) -> bool:
+        known = self.moments if self.complete is None else self.complete
+        return known is not None and known[:, 0].sum() > self.values.shape[1] - 1
+
+    @cached_property
+    def _posterior(self) -> Posterior:
+        known = self.moments if self.complete is None else self.complete
+        assert known is not None
+        return Posterior.of(self.values, self._groups(known, np.arange(len(known))[None]))
+
+    def intervals(self, node: Node, level: float, rows: slice = ALL, columns: slice = ALL) -> np.ndarray:
+        return Posterior(*(part[rows] for part in self._posterior)).intervals(level)[..., columns]
+
+    def drawn(self, lines: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self._posterior.drawn(lines, count, rng)
 
     @property
     def cases(self) -> np.ndarray | None:
@@ -118,3 +162,14 @@ class GaussianTable(Table):
         intercept, *slopes, variance = self.values[lines].T
         shifts = (slope * rows.numbers[parent] for slope, parent in zip(slopes, node.numeric_parents, strict=True))
         return intercept + sum(shifts) + np.sqrt(variance) * rng.standard_normal(len(lines))
+
+
+def _packed(groups: Groups, sizes: Sequence[int]) -> np.ndarray:
+    """As a table keeps its moments."""
+    assert groups.scatter is not None
+    width = len(groups.means)
+    moments = np.zeros((math.prod(sizes), 1 + width + width**2))
+    moments[groups.cells(sizes)] = np.column_stack(
+        [groups.weights, groups.means.T, groups.scatter.reshape(width**2, -1).T]
+    )
+    return moments

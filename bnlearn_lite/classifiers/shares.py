@@ -1,0 +1,83 @@
+"""Classes that are commoner or rarer where a model is used than in the rows that it learnt from."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from ..data.amounts import parse_number
+from ..data.cells import named_state
+from ..data.labels import spell
+from ..data.variables import Variable
+from ..errors import OptionError, listing, quoted
+from ..inference.evidence import read_evidence
+from ..inference.prepared import Prepared, prepare
+from ..inference.questions import distribution
+from ..model.kinds import DiscreteTable
+from ..model.kinds.dirichlet import FIXED
+from ..model.kinds.discrete import RESCALED_SUM
+from ..model.network import Network
+from ..model.space import Model
+
+
+def class_shares(prepared: Prepared, target: str) -> np.ndarray:
+    return distribution(prepared, read_evidence(prepared.model, {}), (target,))
+
+
+def class_ratios(variable: Variable, own: np.ndarray, stated: Sequence[tuple[str, Any]]) -> np.ndarray:
+    """Each class's stated share over the model's own. Those that are not named divide the rest as they did before."""
+    shares = dict[int, float]()
+    if variable.numeric:
+        raise OptionError(f"--class-prior needs a target with states, and {quoted(variable.name)} has none.")
+    for text, value in stated:
+        share = parse_number(spell(value)) / (100 if "%" in spell(value) else 1)
+        if not text or not 0 < share < 1:
+            raise OptionError(f"--class-prior takes STATE=P, with P between 0 and 1, not {quoted(f'{text}={value}')}.")
+        if (state := named_state(variable, text, "In --class-prior", OptionError)) in shares:
+            raise OptionError(f"--class-prior names {quoted(variable.states[state])} twice.")
+        shares[state] = share
+    total = sum(shares.values())
+    if never := [variable.states[state] for state in shares if not own[state]]:
+        raise OptionError(f"The model gives {listing(never)} no chance, so --class-prior has nothing to scale.")
+    rest = np.delete(own, list(shares)).sum()
+    if total >= 1 if rest else abs(total - 1) > RESCALED_SUM:
+        wanted = "leave some for the other classes" if rest else "sum to 1"
+        raise OptionError(f"The shares under --class-prior sum to {total:g}, and must {wanted}.")
+    ratios = np.full(variable.size, (1 - total) / rest if rest else 0.0)
+    ratios[list(shares)] = np.array(list(shares.values())) / own[list(shares)]
+    return ratios / (ratios @ own)
+
+
+def with_class_prior(model: Model, stated: Sequence[tuple[str, Any]]) -> Model:
+    """A classifier whose target has these shares, as a prior that further rows do not move."""
+    assert model.fitted and model.fitted.target
+    target = model.variables[model.fitted.target]
+    own = class_shares(prepare(model), target.name)
+    ratios = class_ratios(target, own, stated)
+    shares = dict(zip(target.states, (ratios * own).tolist(), strict=True))
+    return _reweighted(model, target.name, ratios, shares).read_from(model.columns_read)
+
+
+def _reweighted(model: Any, target: str, ratios: np.ndarray, shares: dict[str, float]) -> Any:
+    assert model.fitted
+    named = tuple(dict.fromkeys([*model.fitted.stated_priors, target]))
+    record = structs.replace(model.fitted, class_prior=shares, stated_priors=named)
+    if not isinstance(model, Network):
+        members = [
+            replace(
+                member,
+                network=_reweighted(member.network, target, ratios, shares),
+                prior=member.prior * (member.network.tables[target].values @ ratios).item(),
+            )
+            for member in model.hypotheses
+        ]
+        return model.replaced(hypotheses=members, fitted=record)
+    table = model.tables[target]
+    values, counts = table.values * ratios / (table.values @ ratios), table.arrays().get("counts")
+    fixed = DiscreteTable(
+        (), values, counts, None if counts is None else FIXED * values[0], False, table.arrays().get("complete")
+    )
+    tuned = model.tuned and model.tuned._replace(model=_reweighted(model.tuned.model, target, ratios, shares))
+    return model.replaced(cpts={**model.tables, target: fixed}, fitted=record, tuned=tuned)

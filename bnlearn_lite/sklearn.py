@@ -176,7 +176,7 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
         return frame
 
     def _forget(self) -> None:
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         self._sparse, self._held = None, []
 
     def _first_labels(self, y: Any, classes: Any) -> np.ndarray:

@@ -156,8 +156,8 @@ class SparseNaive:
         cells = (matrix.shape[0] - np.bincount(matrix.indices, minlength=width)) * (self.states.zeros < 0)
         example = (matrix.indices[strays[0]], matrix.data[strays[0]]) if len(strays) else (cells.argmax(), 0)
         cells += np.bincount(matrix.indices[strays], minlength=width)
-        unknown = Counter({names[at]: int(cells[at]) for at in np.flatnonzero(cells)})
-        Tally(unknown=unknown, examples={names[example[0]]: spell(example[1])}).report({})
+        unknown = Counter({names[at]: int(cells[at]) for at in np.flatnonzero(cells).tolist()})
+        Tally(unknown=unknown, examples={names[int(example[0])]: spell(example[1])}).report({})
 
     def network(self, target: Variable, names: Sequence[str], reading: Reading) -> Network:
         variables, families = {target.name: target}, dict[Family, Any]({(target.name,): self.by_class})

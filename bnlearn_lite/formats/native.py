@@ -109,12 +109,13 @@ def _least_format(model: Model) -> int:
     """So that an earlier release opens every file that it can understand."""
     networks = networks_of(model)
     records = [record for record in (model.fitted, *(network.fitted for network in networks)) if record]
+    tables = [table for network in networks for table in network.tables.values()]
     newer = (
         any(record.recode or record.date_format or record.sampling_weights for record in records)
         or any(record.method == "hierarchical" or record.class_prior for record in records)
         or any(variable.written or variable.values for variable in model.variables.values())
         or any(other_kinds(network.variables.values(), DiscreteTable, GaussianTable) for network in networks)
-        or any("complete" in table.arrays() for network in networks for table in network.tables.values())
+        or any("complete" in table.arrays() or vars(table).get("learnt") for table in tables)
         or any(network.tuned for network in networks)
     )
     return 2 if newer else 1

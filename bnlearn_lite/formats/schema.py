@@ -40,6 +40,7 @@ class Cpt(Part):
     estimate: Literal["mean", "mode"] = "mean"
     moments: Grid | None = None
     complete: Grid | None = None
+    learnt: bool = False
 
 
 class NoisyOrCpt(Part):

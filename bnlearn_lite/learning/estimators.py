@@ -92,7 +92,8 @@ class Estimator:
         from .hierarchy import learnt_priors  # late, since it loads SciPy
 
         discrete = [family for family in families if kind_of(statistics.variables[family[-1]]) is DiscreteTable]
-        return replace(self, learnt={f[-1]: prior for f, prior in learnt_priors(statistics, discrete).items()})
+        priors = learnt_priors(statistics, discrete)
+        return replace(self, learnt={f[-1]: prior for f, prior in priors.items() if f[-1] not in self.priors})
 
     def for_variables(self, variables: Mapping[str, Variable]) -> "Estimator":
         """With each prior under its variable's own name, which is also what parts a Beta's `VAR=STATE`."""

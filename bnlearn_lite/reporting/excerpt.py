@@ -48,18 +48,14 @@ class Excerpt:
         self.labels = [variable.name for variable in labels.levels]
         self.values, self.columns = self.table.values[:rows, :columns], labels.columns[:columns]
         self.header = [*self.columns] if self.table.cases is None else [*self.columns, "cases"]
-        self.own_shares = (
-            own_shares(network, name) if network.fitted and network.fitted.method == "hierarchical" else None
-        )
+        learnt = isinstance(self.table, DiscreteTable) and self.table.learnt
+        self.own_shares = own_shares(network, name) if learnt else None
         if self.own_shares is not None:
             self.header.append("own")
 
     def lines(self) -> Iterator[Line]:
-        (rows, columns), cases, dirichlet = (
-            self.values.shape,
-            self.table.cases,
-            self.table.dirichlet if self.uncertain else None,
-        )
+        (rows, columns), cases = self.values.shape, self.table.cases
+        dirichlet = self.table.dirichlet if self.uncertain else None
         ends = self.table.intervals(self.node, self.level, slice(rows), slice(columns)) if self.uncertain else None
         for row, values in enumerate(self.values):
             yield Line(

@@ -126,7 +126,7 @@ def _variables(source: Source, choice: ColumnOptions, start: Network | None, exa
     places = {found.find(variable.name)[0]: variable for variable in declared}
     rest = [variable for at, variable in enumerate(variables) if at not in places]
     if (uncut := [variable.name for variable in rest if variable.uncut]) and not choice.bins:
-        note = "Cut %s at the quintiles, which can hide a weak relation. --bins and --numeric change that."
+        note = "Cut %s at the quintiles, which can hide a weak relation. Try --bins N, or --numeric gaussian."
         log.warning(note, listing(uncut))
     others, renamed = (
         iter(bin_variables(source, rest, None, choice.bins)),

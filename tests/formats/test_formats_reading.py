@@ -338,8 +338,8 @@ PARENTS = [f"p{number}" for number in range(40)]
         ),
         (
             *("xdsl", "<nodes>"),
-            f'<nodes><noisymax id="N"><state id="a"/><state id="b"/><parents>{" ".join(PARENTS)}</parents>'
-            f"<parameters>{'0 1 ' * 81}</parameters></noisymax>"
+            '<nodes><noisymax id="N"><state id="a"/><state id="b"/><state id="c"/><parents>'
+            f"{' '.join(PARENTS)}</parents><parameters>{'0 0 1 ' * 81}</parameters></noisymax>"
             + "".join(f'<cpt id="{parent}"><state id="a"/><state id="b"/></cpt>' for parent in PARENTS),
         ),
     ],

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import network_of, random_network
+from support import network_of, random_network, with_blanks
 
 import bnlearn_lite as bn
 
@@ -49,8 +49,8 @@ def test_a_spaces_interval_mixes_its_members():
 def test_models_without_a_posterior_refuse_an_interval():
     for model, target, reason in (
         (bn.load("asia"), "lung", "no counts"),
-        (bn.fit("plants", "plants"), "Height", "Gaussian"),
-        (bn.fit("asia", "asia", missing="em"), "lung", "EM"),
+        (bn.load("plants"), "Height", "no counts"),
+        (bn.fit("asia", bn.sample("asia", 50, 0).drop(columns="lung"), missing="em", iterations=2), "lung", "EM"),
     ):
         with pytest.raises(bn.QueryError, match=reason):
             bn.query(model, target, interval=0.9)
@@ -80,3 +80,42 @@ def test_an_experts_zero_has_no_doubt():
     sure = network_of({"A": ["y", "n"], "B": ["y", "n"]}, {"A": ([], [[0.5, 0.5]]), "B": (["A"], [[0.5, 0.5], [0, 1]])})
     model = bn.fit(sure, pd.DataFrame({"A": ["y"], "B": ["y"]}), confidence=5)
     assert bn.query(model, "A", {"B": "y"}, interval=0.9).to_numpy().tolist() == [[1, 1, 1], [0, 0, 0]]
+
+
+def test_blanks_widen_the_intervals_of_em_and_they_still_cover():
+    covered, widening = [], []
+    for seed in range(60):
+        truth, given = random_network(seed, 3, most_states=2), {"v1": "s0"}
+        rows = bn.sample(truth, 200, seed)
+        models = bn.fit(truth, with_blanks(rows, 0.3, seed), missing="em", tolerance=1e-5), bn.fit(truth, rows)
+        (low, high), whole = (bn.query(model, "v0", given, interval=0.9).iloc[0, 1:] for model in models)
+        covered.append(low <= bn.query(truth, "v0", given).iloc[0] <= high)
+        widening.append((high - low) / np.ptp(whole))
+    assert np.mean(covered) >= 0.85
+    assert 1.1 < np.median(widening) < 1.6
+
+
+LINE = bn.Network(
+    [("X", "Y")],
+    {"X": {"type": "gaussian"}, "Y": {"type": "gaussian"}},
+    {"X": {"table": [[5, 4]]}, "Y": {"table": [[1, 2, 9]]}},
+)
+
+
+def test_gaussian_coefficients_have_the_intervals_of_least_squares():
+    rows = bn.sample(LINE, 20, 0)
+    line, t = stats.linregress(rows.X, rows.Y), stats.t(18).ppf([0.05, 0.95])
+    rss = ((rows.Y - line.intercept - line.slope * rows.X) ** 2).sum()
+    expected = [line.intercept + t * line.intercept_stderr, line.slope + t * line.stderr]
+    expected.append(rss / stats.chi2(18).ppf([0.95, 0.05]))
+    np.testing.assert_allclose(bn.show(bn.fit(LINE, rows)).to_dict()["variables"]["Y"]["interval"][0], expected)
+
+
+@pytest.mark.parametrize(("blank", "options"), [(0, {}), (0.2, {"missing": "em", "tolerance": 1e-5})])
+def test_gaussian_answers_are_covered(blank, options):
+    truth, covered = bn.query(LINE, "X", {"Y": 20}), []
+    for seed in range(60):
+        model = bn.fit(LINE, with_blanks(bn.sample(LINE, 50, seed), blank, seed), **options)
+        ends = bn.query(model, "X", {"Y": 20}, interval=0.8)
+        covered += list((ends.low <= truth) & (truth <= ends.high))
+    assert 0.72 <= np.mean(covered) <= 0.92

@@ -163,3 +163,11 @@ def test_a_cut_is_made_just_where_it_pays():
     pays = sizes * (1 - entropy) > np.log2(sizes - 1) + np.log2(7) - 2 + 4 * entropy
     assert pays.any() and not pays.all()
     assert [bool(_mdl_places(np.array([[0.4, 0.1], [0.1, 0.4]]) * size)) for size in sizes] == pays.tolist()
+
+
+def test_bins_cut_at_quantiles_whatever_the_target():
+    rows = pd.DataFrame({"x": np.arange(100), "y": ["a", "b"] * 50})
+    assert bn.train(rows, "y", bins=4).variables["x"].cuts == (24.5, 49.5, 74.5)
+    assert bn.search(rows, bins=2).variables["x"].cuts == (49.5,)
+    with pytest.raises(bn.OptionError, match="would be ignored"):
+        bn.train(rows, "y", bins=4, numeric="gaussian")

@@ -70,3 +70,33 @@ def test_update_keeps_the_earlier_expected_counts(caplog):
     updated, added = bn.update(model, rows), bn.fit("asia", rows)
     np.testing.assert_allclose(updated.tables["dysp"].counts, model.tables["dysp"].counts + added.tables["dysp"].counts)
     assert "kept as they are" in caplog.text
+
+
+def test_gaussian_em_reaches_the_maximum_of_the_observed_likelihood():
+    """With blanks in the child alone, that is the parent's own estimate and the line through the complete rows."""
+    network = bn.Network([("X", "Y")], {"X": {"type": "gaussian"}, "Y": {"type": "gaussian"}})
+    rng = np.random.default_rng(0)
+    y = rng.normal(3, 2, 200)
+    rows = pd.DataFrame({"Y": y, "X": np.where(y > 4, np.nan, 1 + y / 2 + rng.normal(size=200))})
+    model = bn.fit(network, rows, "ml", missing="em", tolerance=1e-15, iterations=2000)
+    turned = bn.fit(bn.Network([("Y", "X")], dict(network.variables)), rows, "ml")
+    for target, given in (("X", {}), ("Y", {"X": 2}), ("X", {"Y": 7})):
+        np.testing.assert_allclose(bn.query(model, target, given), bn.query(turned, target, given), rtol=1e-5)
+    assert np.diff(model.fitted.em.objectives).min() > -1e-9
+
+
+def test_em_recovers_a_mixed_network():
+    truth = bn.load("plants")
+    model = bn.fit(truth, with_blanks(bn.sample(truth, 5000, 0), 0.25), missing="em", tolerance=1e-7)
+    for name in truth.variables:
+        np.testing.assert_allclose(model.cpt(name), truth.cpt(name), rtol=0.15, atol=0.1)
+    bn.save(model, "model.json")
+    assert bn.load("model.json") == model
+
+
+def test_em_finds_the_parts_of_a_gaussian_mixture():
+    network = bn.Network([("Part", "X")], {"Part": ["a", "b"], "X": {"type": "gaussian"}})
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"X": np.append(rng.normal(0, 1, 600), rng.normal(8, 2, 400))})
+    table = bn.fit(network, rows, missing="em", tolerance=1e-6).cpt("X").sort_values("intercept")
+    np.testing.assert_allclose(table, [[part.mean(), part.var()] for part in (rows.X[:600], rows.X[600:])], atol=0.15)

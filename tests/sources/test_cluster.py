@@ -43,6 +43,8 @@ def test_results_equal_one_machines(client, rows):
     assert bn.update(model, "data.csv", **there) == bn.update(model, "data.csv")
     assert bn.train("data.csv", "lung", exclude="id", **there) == bn.train("data.csv", "lung", exclude="id")
     pd.testing.assert_frame_equal(bn.compare(NETWORK, "data.csv", **there), bn.compare(NETWORK, "data.csv"))
+    learnt = {"method": "hierarchical", "text": "note", "exclude": "id"}
+    assert bn.train("data.csv", "lung", **learnt, **there) == bn.train("data.csv", "lung", **learnt)
     em = {"missing": "em", "iterations": 3}
     assert_same_tables(bn.fit(NETWORK, "data.csv", **em, **there), bn.fit(NETWORK, "data.csv", **em), 1e-9)
 

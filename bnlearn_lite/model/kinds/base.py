@@ -68,6 +68,10 @@ class Estimating(Protocol):
     def priors(self) -> Mapping[str, Any]:
         """By variable: among other things, the tables whose own prior carries on."""
 
+    @property
+    def learnt(self) -> Mapping[str, np.ndarray]:
+        """By variable: the priors that were learnt from the counts."""
+
     def even_prior(self, cells: int) -> tuple[np.ndarray, bool]:
         """As `prior`, for a table of so many cells that takes one α for all."""
 

@@ -29,10 +29,11 @@ class DiscreteTable(Table):
     prior: np.ndarray | None = None  # α: one number, one per state, or one per cell
     mode: bool = False
     complete: np.ndarray | None = None  # after EM: the counts of the rows that had no blank in the family
+    learnt: bool = False  # the prior came from the counts
 
     kind = title = "discrete"
     has_states = fills_blanks = True
-    extra_keys = ("counts", "prior", "estimate", "complete")
+    extra_keys = ("counts", "prior", "estimate", "complete", "learnt")
     marginal_scores = ("k2", "bdeu")
 
     @classmethod
@@ -69,14 +70,14 @@ class DiscreteTable(Table):
                     raise NetworkError(f'The "{key}" of {subject} must match its shape, with no entry below {least}.')
         if "prior" in kept:
             kept.setdefault("counts", np.zeros(values.shape))
-        return cls(node.parent_names, values, kept.get("counts"), kept.get("prior"), mode, kept.get("complete"))
+        return cls(node.parent_names, values, mode=mode, learnt=entry.get("learnt") is True, **kept)
 
     def entry(self, node: Node) -> dict[str, Any]:
         entry = super().entry(node)
         entry |= {key: plainly(entry[key]) for key in ("counts", "complete") if key in entry}
         if self.prior is not None:
             entry["estimate"] = "mode" if self.mode else "mean"
-        return entry
+        return entry | ({"learnt": True} if self.learnt else {})
 
     @classmethod
     def suffstats(cls, rows: Rows, families: Sequence[Family]) -> dict[Family, Counts]:
@@ -87,7 +88,9 @@ class DiscreteTable(Table):
         counts = statistics.dense(family)
         prior, mode = estimator.prior(Node.of(statistics.variables, family), counts)
         complete = statistics.complete.dense(family) if statistics.complete else None
-        return cls(family[:-1], estimate(counts, prior, mode), counts, prior, mode, complete)
+        return cls(
+            family[:-1], estimate(counts, prior, mode), counts, prior, mode, complete, family[-1] in estimator.learnt
+        )
 
     @classmethod
     def first_guess(cls, statistics: Statistics, family: Family, estimator: Estimating, shake: Shake | None) -> Self:
@@ -167,14 +170,21 @@ class DiscreteTable(Table):
 
     @cached_property
     def dirichlet(self) -> np.ndarray | None:
-        """n + α. EM's expected counts overstate what is known, so a row then has the weight of its complete cases."""
+        """n + α, with less weight where that overstates what is known.
+
+        EM's expected counts weigh as the complete cases do. A learnt prior is itself an estimate from the other rows,
+        so it weighs less than the cases that a row has on average.
+        """
         if self.counts is None or self.prior is None:
             return None
         posterior = self.counts + self.prior
-        if self.complete is None:
+        if self.complete is None and not self.learnt:
             return posterior
-        known, totals = ((part + self.prior).sum(axis=1, keepdims=True) for part in (self.complete, self.counts))
-        return posterior * (known / np.where(totals > 0, totals, 1))
+        own = (self.counts if self.complete is None else self.complete).sum(axis=1)
+        borrowed, totals = np.broadcast_to(self.prior, posterior.shape).sum(axis=1), posterior.sum(axis=1)
+        if self.learnt:
+            borrowed = 0.5 / (1 / borrowed + 1 / (own.mean() + 4))  # set by the coverage on simulated networks
+        return posterior * ((own + borrowed) / np.where(totals > 0, totals, 1))[:, None]
 
     def factors(self, node: Node) -> Mapping[str, Table]:
         return {node.name: self}

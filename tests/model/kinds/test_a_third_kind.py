@@ -44,7 +44,7 @@ class PoissonTable(Table):
 
     @classmethod
     def integrate(cls, component):
-        rates = component.parameters[0][..., 0]
+        rates = component.tables[0].values[component.lines[0], 0]
         return Integral(poisson.logpmf(component.rows.numbers[component.nodes[0].name], rates), rates, rates)
 
     def draw(self, node, rows, lines, rng):

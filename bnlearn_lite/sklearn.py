@@ -214,7 +214,7 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
         return self._sparse.log_posterior(matrix, self._shares, self._names)
 
     def _matrix(self, X: Any, reset: bool) -> Any:
-        return canonical(validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False))
+        return canonical(validate_data(self, X, reset=reset, accept_sparse=["csc", "csr"], ensure_all_finite=False))
 
     def _options(self) -> dict[str, Any]:
         options = {name: getattr(self, name) for name in _OPTIONS}
@@ -262,7 +262,7 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
 
     def _unused(self, name: str) -> str:
         name = tidy(name) or "class"
-        taken = set(map(fold, self._names) if hasattr(self, "feature_names_in_") else self._names)
+        taken = set(map(fold, self._names)) if hasattr(self, "feature_names_in_") else self._names
         while fold(name) in taken:
             name += "_"
         return name
@@ -276,7 +276,7 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
         if isinstance(X, pd.DataFrame):
             validate_data(self, X, reset=reset, skip_check_array=True)
         elif issparse(X):
-            by_column = self._matrix(X, reset).tocsc()
+            by_column = self._matrix(X, reset)
             columns = (by_column[:, [at]].toarray()[:, 0] for at in range(by_column.shape[1]))
             X = pd.DataFrame({at: pd.arrays.SparseArray(c, fill_value=c.dtype.type(0)) for at, c in enumerate(columns)})
         else:

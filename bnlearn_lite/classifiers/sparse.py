@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 from ..data.groups import group_ids, members
 from ..data.labels import spell
@@ -28,14 +28,16 @@ from ..model.space import normalised
 from .graphs import augmented
 
 
-def canonical(matrix: Any) -> csr_array:
-    """With one entry for each cell that is not zero. The caller's own arrays are left alone."""
-    matrix = csr_array(matrix)
-    if not matrix.data.all() or not matrix.has_canonical_format:
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
+def canonical(matrix: Any) -> csc_array:
+    """A copy with one entry for each cell that is not zero."""
+    matrix = csc_array(matrix, copy=matrix.format == "csc")
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
     return matrix
+
+
+def _by_entry(matrix: csc_array, by_column: np.ndarray) -> np.ndarray:
+    return np.repeat(by_column, np.diff(matrix.indptr))
 
 
 def smooths_evenly(estimator: Estimator) -> bool:
@@ -52,16 +54,20 @@ class _States:
     cut: np.ndarray  # by column
 
     @classmethod
-    def of(cls, matrix: csr_array, classes: np.ndarray, weights: np.ndarray) -> "_States":
+    def of(cls, matrix: csc_array, classes: np.ndarray, weights: np.ndarray) -> "_States":
         height, width = matrix.shape
-        with_zeros = np.flatnonzero(np.bincount(matrix.indices, minlength=width) < height)
-        columns, values = np.append(matrix.indices, with_zeros), np.append(matrix.data, np.zeros(len(with_zeros)))
+        with_zeros, changes = np.flatnonzero(np.diff(matrix.indptr) < height), np.ones(matrix.nnz + 1, bool)
+        changes[1:-1] = matrix.data[1:] != matrix.data[:-1]
+        changes[matrix.indptr] = True
+        fresh = np.flatnonzero(changes[:-1])  # of indicators, that leaves one entry a column
+        columns = np.append(_by_entry(matrix, np.arange(width))[fresh], with_zeros)
+        values = np.append(matrix.data[fresh], np.zeros(len(with_zeros)))
         _, distinct = group_ids([columns, np.searchsorted(np.unique(values), values)], len(values))
         cut = np.bincount(columns[distinct], minlength=width) > FEW_VALUES
         kept = distinct[~cut[columns[distinct]]]
         parts = [(columns[kept], values[kept])]
         if cut.any():
-            cuts = _cuts(matrix[:, np.flatnonzero(cut)].tocsc(), classes, weights)
+            cuts = _cuts(matrix[:, np.flatnonzero(cut)], classes, weights)
             parts += [
                 ([at] * (len(own) + 1), [-np.inf, *own]) for at, own in zip(np.flatnonzero(cut), cuts, strict=True)
             ]
@@ -79,9 +85,12 @@ class _States:
 
     @cached_property
     def zeros(self) -> np.ndarray:
-        return self.find(np.arange(len(self.cut)), np.zeros(len(self.cut)))
+        return self._find(np.arange(len(self.cut)), np.zeros(len(self.cut)))
 
-    def find(self, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+    def of_entries(self, matrix: csc_array) -> np.ndarray:
+        return self._find(_by_entry(matrix, np.arange(len(self.cut))), matrix.data.astype(float))
+
+    def _find(self, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Each value's state, or −1 if its column never held it. All the columns are searched by halves at once."""
         found, last = self.starts[columns], (self.starts + self.sizes - 1)[columns]
         for power in reversed(range(int(self.sizes.max() - 1).bit_length())):
@@ -113,16 +122,14 @@ class SparseNaive:
 
     @classmethod
     def of(
-        cls, matrix: csr_array, classes: np.ndarray, weights: np.ndarray, size: int, estimator: Estimator
+        cls, matrix: csc_array, classes: np.ndarray, weights: np.ndarray, size: int, estimator: Estimator
     ) -> "SparseNaive":
         """`classes` are codes below `size`."""
         if not weights.all():
             matrix, classes, weights = (part[np.flatnonzero(weights)] for part in (matrix, classes, weights))
-        states, lengths = _States.of(matrix, classes, weights), np.diff(matrix.indptr)
-        cells = np.repeat(classes, lengths) * len(states.lows) + states.find(matrix.indices, matrix.data)
-        counts = (
-            np.bincount(cells, np.repeat(weights, lengths), size * len(states.lows)).reshape(size, -1).astype(float)
-        )
+        states, rows = _States.of(matrix, classes, weights), matrix.indices.astype(np.intp)
+        cells = classes[rows] * len(states.lows) + states.of_entries(matrix)
+        counts = np.bincount(cells, weights[rows], size * len(states.lows)).reshape(size, -1).astype(float)
         by_class = np.bincount(classes, weights, size)
         zeros = np.maximum(by_class[:, None] - np.add.reduceat(counts, states.starts, axis=1), 0)
         counts[:, states.zeros[states.zeros >= 0]] += zeros[:, states.zeros >= 0]
@@ -130,34 +137,34 @@ class SparseNaive:
 
     @cached_property
     def _logs(self) -> np.ndarray:
-        """(states, classes), and then zeros for a value that is unknown."""
+        """(classes, states), and then zeros for a value that is unknown."""
         sizes = self.states.sizes[self.states.columns]
         added = pseudo_counts(*self.estimator.even_prior(sizes * len(self.by_class)))
         logs = np.log((self.counts + added) / (self.by_class[:, None] + added * sizes))
-        return np.vstack([logs.T, np.zeros(len(logs))])
+        return np.column_stack([logs, np.zeros(len(logs))])
 
     @property
     def shares(self) -> np.ndarray:
         """Of the classes."""
         return estimate(self.by_class[None], *self.estimator.even_prior(len(self.by_class)))[0]
 
-    def log_posterior(self, matrix: csr_array, shares: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    def log_posterior(self, matrix: csc_array, shares: np.ndarray, names: Sequence[str]) -> np.ndarray:
         """(rows, classes): the answer for a row of zeros, and what each entry changes in it."""
-        states, zeros = self.states.find(matrix.indices, matrix.data), self._logs[self.states.zeros]
-        marks = csr_array(
-            (np.ones(len(states)), states % len(self._logs), matrix.indptr), (matrix.shape[0], len(self._logs))
-        )
-        entries = csr_array((marks.data, matrix.indices, matrix.indptr), matrix.shape)
+        states, zeros, rows = self.states.of_entries(matrix), self.states.zeros, matrix.indices.astype(np.intp)
         self._note_unknown(matrix, states, names)
-        return normalised((marks @ self._logs - entries @ zeros + zeros.sum(axis=0) + np.log(shares)).T).T
+        changes = [
+            np.bincount(rows, own[states] - _by_entry(matrix, own[zeros]), matrix.shape[0]) for own in self._logs
+        ]
+        return normalised(changes + (self._logs[:, zeros].sum(axis=1) + np.log(shares))[:, None]).T
 
-    def _note_unknown(self, matrix: csr_array, states: np.ndarray, names: Sequence[str]) -> None:
-        width, strays = matrix.shape[1], np.flatnonzero(states < 0)
-        cells = (matrix.shape[0] - np.bincount(matrix.indices, minlength=width)) * (self.states.zeros < 0)
-        example = (matrix.indices[strays[0]], matrix.data[strays[0]]) if len(strays) else (cells.argmax(), 0)
-        cells += np.bincount(matrix.indices[strays], minlength=width)
+    def _note_unknown(self, matrix: csc_array, states: np.ndarray, names: Sequence[str]) -> None:
+        strays = np.flatnonzero(states < 0)
+        columns = np.searchsorted(matrix.indptr, strays, "right") - 1
+        cells = (matrix.shape[0] - np.diff(matrix.indptr)) * (self.states.zeros < 0)
+        column, value = (columns[0], matrix.data[strays[0]]) if len(strays) else (cells.argmax(), 0)
+        cells = cells + np.bincount(columns, minlength=len(cells))
         unknown = Counter({names[at]: int(cells[at]) for at in np.flatnonzero(cells).tolist()})
-        Tally(unknown=unknown, examples={names[int(example[0])]: spell(example[1])}).report({})
+        Tally(unknown=unknown, examples={names[int(column)]: spell(value)}).report({})
 
     def network(self, target: Variable, names: Sequence[str], reading: Reading) -> Network:
         variables, families = {target.name: target}, dict[Family, Any]({(target.name,): self.by_class})

@@ -17,6 +17,7 @@ nav:
       - data.md
       - classifiers.md
       - fitting.md
+      - little-data.md
       - structure.md
       - questions.md
       - sharing.md

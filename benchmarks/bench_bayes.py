@@ -51,7 +51,7 @@ def measure():
             name: {"parents": alarm.parents[name], "table": t / t.sum(1, keepdims=True)} for name, t in tables.items()
         }
 
-    space = bn.HypothesisSpace({"network": alarm.replaced(cpts=shaken())} for _ in range(1000))
+    space = bn.HypothesisSpace({"network": alarm.rebuilt(cpts=shaken())} for _ in range(1000))
     yield (
         "`update`, 1,000 ALARM hypotheses, 100k rows",
         "",

@@ -34,7 +34,7 @@ def classify(label, network, rows, peer_rows):
     target = busiest(network)
     frames = [frame.drop(columns=target) for frame in simulated(network, rows, 0.3)]
     ours, answers = best(lambda frame: bn.classify(network, frame, target), frames)
-    first, _ = best(lambda frame: bn.classify(network.replaced(), frame, target), frames[:1])
+    first, _ = best(lambda frame: bn.classify(network.rebuilt(), frame, target), frames[:1])
     theirs, expected = agrum_posteriors(network, target, as_cases(frames[-1][:peer_rows]))
     agree(answers.iloc[:peer_rows, 1:], expected)
     remark = f"{first * 1000:.0f} ms for a newly loaded model"

@@ -79,7 +79,7 @@ def _with_counts(network: Network, source: Network) -> Network:
     ]:
         log.warning("The counts of %s are gone, since the table or its family has changed.", listing(lost))
     whole = len(kept) == len(source.tables) and len(same) == len(network.variables)
-    return network.replaced(
+    return network.rebuilt(
         edges=source.edges if set(source.edges) == set(network.edges) and whole else network.edges,
         variables={**network.variables, **same},
         cpts={**network.tables, **kept},

@@ -28,7 +28,7 @@ def as_members(mixture: Network, record: Fitted) -> Model:
         rows = slice(at, None, cluster.size)
         tables = {v.name: DiscreteTable((target,), mixture.tables[v.name].values[rows].copy()) for v in variables[1:]}
         tables[target] = DiscreteTable((), mass[None] / mass.sum())
-        networks[f"cluster {at + 1}"] = star.replaced(cpts=tables, fitted=record)
+        networks[f"cluster {at + 1}"] = star.rebuilt(cpts=tables, fitted=record)
     return averaged(networks, masses.sum(axis=0).tolist())
 
 

@@ -181,7 +181,7 @@ class Builder:
         networks = [augmented(variables, parents) for parents in graphs.values()]
         if recipe.tables == "tuned":
             tables = tuned_tables(rows, graphs[""], recipe.penalty, recipe.trust)
-            return networks[0].replaced(cpts=tables, fitted=record)
+            return networks[0].rebuilt(cpts=tables, fitted=record)
         statistics = count(rows, families_of(networks))
         estimator = self.estimator_for(recipe, variables)
         fitted = [with_tables(network, statistics, estimator, record or Fitted()) for network in networks]

@@ -73,11 +73,11 @@ def _reweighted(model: Any, target: str, ratios: np.ndarray, shares: dict[str, f
             )
             for member in model.hypotheses
         ]
-        return model.replaced(hypotheses=members, fitted=record)
+        return model.rebuilt(hypotheses=members, fitted=record)
     table = model.tables[target]
     values, counts = table.values * ratios / (table.values @ ratios), table.arrays().get("counts")
     fixed = DiscreteTable(
         (), values, counts, None if counts is None else FIXED * values[0], False, table.arrays().get("complete")
     )
     tuned = model.tuned and model.tuned._replace(model=_reweighted(model.tuned.model, target, ratios, shares))
-    return model.replaced(cpts={**model.tables, target: fixed}, fitted=record, tuned=tuned)
+    return model.rebuilt(cpts={**model.tables, target: fixed}, fitted=record, tuned=tuned)

@@ -144,4 +144,4 @@ def _automatic(intake: Intake, variables: Sequence[Variable], how: Training) -> 
     intake.check(model.variables, families_of([*networks_of(model), *networks_of(tuned)]))
     # The two must keep the same states, whatever spellings later rows have.
     pinned = {name: variable.afresh() for name, variable in model.variables.items()}
-    return model.replaced(variables=pinned, tuned=Tuned(tuned, findings))
+    return model.rebuilt(variables=pinned, tuned=Tuned(tuned, findings))

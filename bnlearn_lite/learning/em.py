@@ -126,12 +126,12 @@ class _Runner:
         for name, family in zip(self.network.variables, self.network.families, strict=True):
             shake = Shake(rng, name in blind) if name in shaken else None
             tables[name] = kind_of(known.variables[name]).first_guess(known, family, self.estimator, shake)
-        return self.network.replaced(variables=known.variables, cpts=tables)
+        return self.network.rebuilt(variables=known.variables, cpts=tables)
 
     def run(self, current: Network) -> _Run:
         expected = self.held.total(partial(_expect, current))
         if expected.log_likelihood == -math.inf:  # rows with blanks hold what an expert's prior calls impossible
-            current = current.replaced(cpts={name: _without_zeros(table) for name, table in current.tables.items()})
+            current = current.rebuilt(cpts={name: _without_zeros(table) for name, table in current.tables.items()})
             expected = self.held.total(partial(_expect, current))
         tolerance = (1e-10 if self.options.tolerance is None else self.options.tolerance) * self._rows()
         filled = [family for family in self.network.families if current.tables[family[-1]].fills_blanks]
@@ -141,7 +141,7 @@ class _Runner:
             while True:
                 statistics = self._with(expected, filled)
                 fitted = {f[-1]: current.tables[f[-1]].estimate(statistics, f, self.estimator) for f in filled}
-                expected = self.held.total(partial(_expect, current.replaced(cpts={**current.tables, **fitted})))
+                expected = self.held.total(partial(_expect, current.rebuilt(cpts={**current.tables, **fitted})))
                 objectives.append(expected.log_likelihood + sum(map(self._log_prior, filled, fitted.values())))
                 gain = objectives[-1] - objectives[-2] if len(objectives) > 1 else math.inf
                 converged = (gain if steady else abs(gain)) <= tolerance

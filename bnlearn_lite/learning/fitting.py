@@ -87,4 +87,4 @@ def with_tables(network: Network, statistics: Statistics, estimator: Estimator, 
     families = [(*network.parents.get(name, ()), name) for name in statistics.variables]
     check_table_sizes(statistics.variables, families)
     tables = estimate_tables(statistics, families, estimator)
-    return network.replaced(variables=statistics.variables, cpts=tables, fitted=record, tuned=None)
+    return network.rebuilt(variables=statistics.variables, cpts=tables, fitted=record, tuned=None)

@@ -41,7 +41,7 @@ def _encoder(space: HypothesisSpace, source: Source) -> Encoder:
 def _rescaled(space: HypothesisSpace, source: Source) -> HypothesisSpace:
     if space.fitted is None or (factor := space.fitted.rescaling(source.reading)) == 1:
         return space
-    return space.replaced(hypotheses=[replace(h, log_likelihood=h.log_likelihood * factor) for h in space.hypotheses])
+    return space.rebuilt(hypotheses=[replace(h, log_likelihood=h.log_likelihood * factor) for h in space.hypotheses])
 
 
 def _by_row(networks: list[Network], rows: Rows) -> Iterator[np.ndarray]:
@@ -84,7 +84,7 @@ def update_hypotheses(space: HypothesisSpace, source: Source) -> HypothesisSpace
     if any(table.cases is not None for table in networks[0].tables.values()):
         log.warning("The hypotheses' tables are taken as fixed; their counts are left alone.")
     record = make_record(None, source.reading, recorded_tally(space.fitted or Fitted(), source.reading) + tally)
-    return space.replaced(hypotheses=members, fitted=record)
+    return space.rebuilt(hypotheses=members, fitted=record)
 
 
 def trace(space: HypothesisSpace, source: Source) -> np.ndarray:

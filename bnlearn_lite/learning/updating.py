@@ -51,9 +51,9 @@ def update_model(model: Model, intake: Intake, confidence: float | None) -> Mode
         if model.fitted and model.fitted.class_prior:
             raise OptionError("Further rows would undo --class-prior in this model's tuned tables. Train it anew.")
         tuned = update_model(model.tuned.model, intake, confidence)
-        counted = update_model(model.replaced(tuned=None), intake, None)
+        counted = update_model(model.rebuilt(tuned=None), intake, None)
         record = structs.replace(counted.fitted or Fitted(), confidence=tuned.fitted and tuned.fitted.confidence)
-        return counted.replaced(fitted=record, tuned=model.tuned._replace(model=tuned))
+        return counted.rebuilt(fitted=record, tuned=model.tuned._replace(model=tuned))
     networks, record = networks_of(model), model.fitted or Fitted()
     networks[0].require_tables()
     estimators, bare = list(map(Estimator.resumed, networks)), list(map(without_statistics, networks))
@@ -76,7 +76,7 @@ def update_model(model: Model, intake: Intake, confidence: float | None) -> Mode
     if isinstance(model, Network):
         return fitted[0]
     members = [replace(member, network=network) for member, network in zip(model.hypotheses, fitted, strict=True)]
-    return model.replaced(hypotheses=members, fitted=fitted[0].fitted)
+    return model.rebuilt(hypotheses=members, fitted=fitted[0].fitted)
 
 
 def rescore(space: HypothesisSpace, intake: Intake) -> HypothesisSpace:
@@ -90,4 +90,4 @@ def rescore(space: HypothesisSpace, intake: Intake) -> HypothesisSpace:
     priors = {member.name: member.prior for member in space.hypotheses}
     earlier = saved_statistics(candidates.values(), intake.source.reading)
     ranking = Ranking.of(candidates, priors, replace(intake, earlier=earlier), space.scoring)
-    return ranking.space().replaced(name=space.name, metadata=space.metadata)
+    return ranking.space().rebuilt(name=space.name, metadata=space.metadata)

@@ -68,7 +68,7 @@ class Immutable(ABC):
         vars(self)["columns_read"] = tuple(columns)
         return self
 
-    def replaced(self, **changes: Any) -> Self:
+    def rebuilt(self, **changes: Any) -> Self:
         return type(self)(**self._arguments() | changes)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -194,7 +194,7 @@ class Network(Immutable):
         log.warning("%s, which %s gets as a full table.", other_kinds(compact), holder)
         variables = {v.name: replace(v, kind=DiscreteTable.kind) for v in compact}
         tables = {name: table.tabulated(self.nodes[name]) for name, table in self.tables.items() if name in variables}
-        return self.replaced(variables={**self.variables, **variables}, cpts={**self.tables, **tables})
+        return self.rebuilt(variables={**self.variables, **variables}, cpts={**self.tables, **tables})
 
     def require_tables(self, names: Iterable[str] | None = None) -> None:
         if bare := [name for name in names or self.variables if name not in self.tables]:

@@ -175,7 +175,7 @@ def _aligned(network: Network, variables: Mapping[str, Variable]) -> Network:
                 raise NetworkError(f"its states of {quoted(name)} differ from the first's. All need the same states.")
             moves[name] = theirs.positions_in(ours)[:-1]
     if not moves:
-        return network if list(network.variables) == list(variables) else network.replaced(variables=variables)
+        return network if list(network.variables) == list(variables) else network.rebuilt(variables=variables)
     tables = dict(network.tables)
     for name, table in network.tables.items():
         if moves.keys().isdisjoint((*table.parents, name)):
@@ -192,4 +192,4 @@ def _aligned(network: Network, variables: Mapping[str, Variable]) -> Network:
             if array.ndim
         }
         tables[name] = replace(table, **moved)
-    return network.replaced(variables=variables, cpts=tables)
+    return network.rebuilt(variables=variables, cpts=tables)

@@ -62,7 +62,7 @@ def search_network(
         found = finder.find(effort.seconds, int(effort.bootstrap))
         graph = Network(found.edges, rows.variables)
         if start:
-            graph = graph.replaced(name=start.name, metadata=start.metadata)
+            graph = graph.rebuilt(name=start.name, metadata=start.metadata)
         statistics, bits = _scored(graph, rows, scoring, intake)
         if found.interrupted:
             unproven = ", and is not proven to be the optimum" if effort.exact and not found.proven else ""

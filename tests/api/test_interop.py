@@ -30,7 +30,7 @@ LINE = bn.Network(
 
 
 def same(copy, network):
-    return set(copy.edges) == set(network.edges) and copy.replaced(edges=network.edges) == network
+    return set(copy.edges) == set(network.edges) and copy.rebuilt(edges=network.edges) == network
 
 
 def test_to_pgmpy_keeps_each_probability():

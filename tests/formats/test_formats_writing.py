@@ -156,7 +156,7 @@ def test_notes_say_what_is_lost(tmp_path, caplog):
 
 
 def test_nothing_is_noted_when_nothing_is_lost(garden, tmp_path, caplog):
-    through(garden.replaced(name="garden"), tmp_path / "garden.bif")
+    through(garden.rebuilt(name="garden"), tmp_path / "garden.bif")
     assert not caplog.records
 
 
@@ -187,7 +187,7 @@ def test_refusals_leave_the_old_file(garden, tmp_path, extension):
     for model, message in (
         (bn.HypothesisSpace([Hypothesis("h", garden)]), "not a hypothesis space"),
         (bn.Network([("A", "B")]), "needs the states of 'A', 'B'"),
-        (garden.replaced(metadata={"when": object()}), "metadata cannot be written"),
+        (garden.rebuilt(metadata={"when": object()}), "metadata cannot be written"),
         (wide, "'c' would be too large"),
     ):
         with pytest.raises(bn.BnlearnError, match=message):

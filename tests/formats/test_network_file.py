@@ -91,9 +91,9 @@ def test_any_usual_encoding_loads(encoding):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_saving_is_exact_and_stable(seed):
-    source = random_network(seed).replaced(metadata={"by": ["≥5", {"x": 1.5, "y": None}]}, name='a "net"')
+    source = random_network(seed).rebuilt(metadata={"by": ["≥5", {"x": 1.5, "y": None}]}, name='a "net"')
     rows = bn.sample(source, 200, seed).astype(str).assign(w=np.random.default_rng(seed).random(200))
-    model = bn.fit(source.replaced(variables=dict.fromkeys(source.variables), cpts={}), rows, "bdeu", weights="w")
+    model = bn.fit(source.rebuilt(variables=dict.fromkeys(source.variables), cpts={}), rows, "bdeu", weights="w")
     bn.save(model, "first.json")
     bn.save(bn.load("first.json"), "second.json")
     assert bn.load("first.json") == model

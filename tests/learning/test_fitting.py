@@ -42,7 +42,7 @@ def reordered(peer, network):
         cube = peer.tables[name].values.reshape([peer.variables[axis].size for axis in axes])
         table = cube.transpose([axes.index(axis) for axis in (*parents, name)]).reshape(-1, cube.shape[-1])
         cpts[name] = {"parents": parents, "table": table}
-    return network.replaced(cpts=cpts)
+    return network.rebuilt(cpts=cpts)
 
 
 @pytest.mark.parametrize(

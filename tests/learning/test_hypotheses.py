@@ -63,7 +63,7 @@ def test_data_that_rule_out_everything_are_refused_by_line():
     candy = bn.load("candy")
     Path("data.csv").write_text("Flavour\n" + "lime\n" * 5 + "\ncherry\nlime\n")
     with pytest.raises(bn.DataError, match=r"data\.csv, line 8"):
-        bn.update(candy.replaced(hypotheses=candy.hypotheses[::4]), "data.csv")
+        bn.update(candy.rebuilt(hypotheses=candy.hypotheses[::4]), "data.csv")
 
 
 def test_samples_follow_the_predictive_distribution():

@@ -71,7 +71,7 @@ def test_a_bad_value_comes_back_as_the_usual_refusal(client, rows):
     candy = bn.load("candy")
     Path("candy.csv").write_text("Flavour\nlime\nlime\ncherry\n")
     with pytest.raises(bn.DataError, match=r"candy\.csv, line 4"):
-        bn.update(candy.replaced(hypotheses=candy.hypotheses[::4]), "candy.csv", scheduler=client.scheduler.address)
+        bn.update(candy.rebuilt(hypotheses=candy.hypotheses[::4]), "candy.csv", scheduler=client.scheduler.address)
 
 
 def test_an_unreachable_scheduler_is_a_clear_error():

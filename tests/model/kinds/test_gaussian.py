@@ -121,7 +121,7 @@ def test_scores_are_the_likelihood_at_its_maximum():
 
 def test_batches_weights_and_samples_agree():
     rows = bn.sample(MIXED, 40_000, 3).astype({"E": str}).sort_values("E", ascending=False)
-    network = MIXED.replaced(variables=MIXED.variables | {"E": None}, cpts={})
+    network = MIXED.rebuilt(variables=MIXED.variables | {"E": None}, cpts={})
     bn.fit(network, rows[:100], output="part.json")
     whole = bn.fit(network, rows)
     assert_same_tables(bn.update("part.json", rows[100:]), whole, 1e-9)

@@ -12,3 +12,5 @@ TRIALS = 10_000
 TRACE_CELLS = 10_000_000
 LEARNT_CELLS = 1 << 22  # in all the tables whose prior is learnt
 TABULATED_CELLS = 1 << 21  # of a variable that another tool's format needs as a full table
+SENSITIVE_ENTRIES = 1 << 20  # that `sensitivity` lists
+DRAWS = 10_000  # of `impute`, for each row

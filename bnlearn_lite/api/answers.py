@@ -103,6 +103,17 @@ class Interval(NamedTuple):
         return _pd().DataFrame(columns, self.posterior.labels())
 
 
+class Estimate(NamedTuple):
+    posterior: Posterior
+    errors: np.ndarray
+
+    def json(self) -> dict[str, Any]:
+        return self.posterior.json() | {"error": self.posterior.by_state(self.errors)}
+
+    def pandas(self) -> Any:
+        return _pd().DataFrame({"probability": self.posterior.values, "error": self.errors}, self.posterior.labels())
+
+
 class MomentIntervals(NamedTuple):
     moments: Moments
     ends: np.ndarray  # (2, mean and sd)

@@ -1,7 +1,8 @@
 """A classification's answers as a DataFrame, as batches to write, or as a folder of parts."""
 
+import itertools
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from ..data.labels import Matcher, spell
 from ..data.tally import Tally
 from ..errors import OptionError, listing
 from ..files import PathLike, replacing_folder
-from ..inference.prediction import Predictions, Predictor
+from ..inference.prediction import Predictions, Predictor, Reason
 from ..sources import PARQUET, is_pandas_frame, open_source
 from ..sources.base import Source
 from .inputs import Data
@@ -32,7 +33,8 @@ class Classification:
 
     @classmethod
     def of(cls, predictor: Predictor, keep: list[str], typed: bool) -> "Classification":
-        if clash := [name for name in keep if name in ("prediction", *predictor.number_names)]:
+        taken = ["prediction", *predictor.number_names, *itertools.chain(*predictor.reason_names)]
+        if clash := [name for name in keep if name in taken]:
             raise OptionError(f"--keep {listing(clash)} would repeat a column of the answer. Rename it in the data.")
         names = list(predictor.prepared.model.variables)
         matcher = Matcher(names)
@@ -47,6 +49,15 @@ class Classification:
 
         return source.each(self.predictor.request(list(self.keep.values())), work)
 
+    def _reason_arrays(self, reasons: Sequence[Reason]) -> dict[str, Any]:
+        import pyarrow as pa
+
+        arrays = {}
+        for (finding, bits), reason in zip(self.predictor.reason_names, reasons, strict=True):
+            arrays[finding] = pa.array(reason.findings.tolist(), pa.string())
+            arrays[bits] = pa.array(reason.bits, mask=np.isnan(reason.bits))
+        return arrays
+
     def write(self, source: Source, output: PathLike, raw: bool) -> Tally:
         """Stream the answers to a file."""
         import pyarrow as pa
@@ -58,13 +69,13 @@ class Classification:
 
         def batches() -> Iterator[pa.RecordBatch]:
             nonlocal total
-            for (choices, numbers, tally), columns in answers:
+            for (choices, numbers, tally, reasons), columns in answers:
                 total += tally
                 if choices is not None:
                     columns["prediction"] = label_array(self.predictor.labels, choices.astype(np.int32), self.typed)
                 for name, line in zip(self.predictor.number_names, numbers, strict=True):
                     columns[name] = pa.array(line, mask=np.isnan(line))
-                yield pa.record_batch(columns)
+                yield pa.record_batch(columns | self._reason_arrays(reasons))
 
         write_table(batches(), output, raw)
         return total
@@ -83,7 +94,7 @@ class Classification:
         for part, columns in answers:  # copied as they come, while the threads work on the next
             rows = slice(start, start := start + part.numbers.shape[1])
             numbers[:, rows], choices[rows] = part.numbers, -1 if part.choices is None else part.choices
-            kept.append(columns)
+            kept.append(columns | self._reason_arrays(part.reasons))
             tally += part.tally
         frame = pd.DataFrame(numbers.T, index, names, copy=False)
         if self.typed and not self.predictor.target.numeric:
@@ -98,6 +109,8 @@ class Classification:
             else:
                 column = pd.concat([to_series(columns[text]) for columns in kept])
             frame.insert(at, text, column.array)
+        for name in itertools.chain(*self.predictor.reason_names):
+            frame[name] = pd.concat([to_series(columns[name]) for columns in kept]).array
         self.predictor.report(tally, source.name)
         return frame
 

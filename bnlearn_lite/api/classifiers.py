@@ -9,6 +9,7 @@ from typing import Any
 from ..classifiers.metrics import check_on_training_rows, check_target, measure, note_if_no_better
 from ..classifiers.shares import with_class_prior
 from ..classifiers.training import Training, train_classifier
+from ..data.batch import Request
 from ..data.labels import Matcher, spell
 from ..data.variables import open_variable
 from ..errors import OptionError, QueryError, check_options, concerning, listing
@@ -22,13 +23,14 @@ from ..model.space import Model, networks_of
 from ..options.groups import ColumnOptions, EmOptions, ReadingOptions
 from ..options.jobs import OPTIONS
 from ..reporting.charts import check_picture, confusion_and_calibration
-from ..sources import open_source, with_weight_sums
+from ..sources import open_source
 from ..sources.base import Source
 from .inputs import (
     Data,
     as_list,
     as_network,
     as_pairs,
+    as_settings,
     by_name,
     column_choice,
     estimator_of,
@@ -36,6 +38,7 @@ from .inputs import (
     opened,
     reading_of,
     saved,
+    source_to_test,
     target_of,
 )
 from .keywords import with_options
@@ -100,12 +103,16 @@ def evaluate(data: Data, target: str | None = None, kind: str | Iterable[str] | 
     check_picture(plot := options["plot"])
     if options["scheduler"]:
         raise OptionError("evaluate runs on one machine, so takes no --scheduler.")
+    if (options["keep"] or options["raw"]) and options["output"] is None:
+        raise OptionError("--keep and --raw are for the predictions that -o saves.")
     if options["model"] is None:
         results = _cross_validated(data, spell(target), as_list(kind), options)
     else:
-        used = (ReadingOptions.declared().keys() - {"missing"}) | {"model", "plot", "json"}
+        used = (ReadingOptions.declared().keys() - {"missing"}) | {"model", "plot", "json", "costs"}
         given = {name: value for name, value in (options | {"kind": kind}).items() if name not in used}
         declared, models = OPTIONS["evaluate"], by_name(options["model"], "model")
+        if options["output"] is not None:
+            raise OptionError("-o saves out-of-fold predictions. For a fitted model's, use classify.")
         if ignored := [f"--{name}" for name, value in given.items() if value not in (None, declared[name].default)]:
             raise OptionError(f"--model tests a fitted model as it stands, so would ignore {', '.join(ignored)}.")
         results = [{"name": name} | _tested(data, target, one, options) for name, one in models.items()]
@@ -130,7 +137,7 @@ def _as_pandas(results: list[dict[str, Any]]) -> Any:
         figures["calibration"] = pd.DataFrame(figures["calibration"])
         if "columns" in figures:
             figures["columns"] = as_frame(figures["columns"])
-        figures["auc"] = float("nan") if figures["auc"] is None else figures["auc"]
+        figures |= {key: float("nan") for key in ("auc", "lift") if figures[key] is None}
     rows = [pd.Series(figures, dtype=object, name=figures["name"]).drop("name") for figures in results]
     return rows[0] if len(rows) == 1 else pd.DataFrame(rows).infer_objects().rename_axis("name")
 
@@ -139,17 +146,17 @@ def _tested(data: Data, target: str | None, model: Model | PathLike, options: Ma
     with opened(model) as loaded:
         target = target_of(loaded, target).name
         networks_of(loaded)[0].require_tables()
-    reading = reading_of(options, loaded)
-    with open_source(data, replace(reading, sampling_weights=None), repeatable=True) as source:
-        stated, weights = options["weights"] or options["sampling_weights"], reading.weight_column
-        if weights and not stated and not Matcher(source.header([target])).find(weights):
-            reading = replace(reading, weights=None, sampling_weights=None)  # the model's rows had some, and these not
-        source.reading = reading
-        return measure(loaded, with_weight_sums(source), target)
+    with source_to_test(data, options, loaded) as source:
+        return measure(loaded, source, target, _costs(options))
+
+
+def _costs(options: Mapping[str, Any]) -> Mapping[Any, Any] | None:
+    return None if options["costs"] is None else as_settings(options["costs"], "costs")
 
 
 def _cross_validated(data: Data, target: str, kinds: list[str], options: Mapping[str, Any]) -> list[dict[str, Any]]:
-    from ..classifiers.validation import cross_validate
+    from ..classifiers.validation import Trial, cross_validate
+    from ..sources.writers import check_table_destination
 
     if not target:
         raise OptionError("Give --target, the column to predict.")
@@ -167,12 +174,13 @@ def _cross_validated(data: Data, target: str, kinds: list[str], options: Mapping
         with concerning(name):
             declared.append(target_of(network, target))
             check_target(declared[-1])
-    with open_source(data, reading_of(options), repeatable=True) as source:
+    if (output := options["output"]) is not None:
+        check_table_destination(output, options["raw"])
+    with open_source(data, reading_of(options), True, output) as source:
         table = resolved(source, how.choice if kinds else ColumnOptions(columns=()), target)
         features, own = table.features, table.target or target
         matcher = Matcher(table.header)
         used = [table.header[at] for one in networks.values() for name in one.variables for at in matcher.find(name)]
-        choice = replace(table.choice, exclude=sorted(set(used).difference(features, [own])))  # the networks' alone
         overview = _overview(source, own, how) if kinds else None
         if overview:
             declared.insert(0, overview.variables[own])
@@ -189,7 +197,20 @@ def _cross_validated(data: Data, target: str, kinds: list[str], options: Mapping
             return fit_networks([networks[name]], intake, [estimator])[0]
 
         learners = {name: partial(learn, name) for name in [*kinds, *networks]}
-        results = cross_validate(source, [*features, *used], variable, learners, options["folds"], options["seed"] or 0)
+        keep = Request(tuple(as_list(options["keep"]))).positions(table.header, source.name).values()
+        trial = Trial(
+            options["folds"],
+            options["seed"] or 0,
+            _costs(options),
+            output,
+            [table.header[at] for at in keep],
+            options["raw"],
+        )
+        # A fold has these columns only for the networks, or for the output.
+        choice = replace(
+            table.choice, exclude=sorted({*used, *trial.keep}.difference(features, [own, table.weights or own]))
+        )
+        results = cross_validate(source, [*features, *used], variable, learners, trial)
     return [figures | {"columns": overview.account()} for figures in results] if overview else results
 
 

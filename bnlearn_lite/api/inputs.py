@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .. import limits
-from ..data.labels import spell
+from ..data.amounts import parse_number
+from ..data.labels import Matcher, spell
 from ..data.reading import Reading
 from ..data.statistics import Family
 from ..data.variables import Variable
@@ -19,12 +20,13 @@ from ..formats import check_destination, read_model, write_model
 from ..formats.size import too_large
 from ..formats.strict_json import read_json
 from ..learning.counting import Intake, check_table_sizes, family_cells
-from ..learning.estimators import Estimator
+from ..learning.estimators import NO_CONFIDENCE, Confidence, Estimator
 from ..model.kinds.base import Node
 from ..model.network import Network, find_variable
 from ..model.space import HypothesisSpace, Model
 from ..options.groups import ColumnOptions, EmOptions, EstimatorOptions
-from ..sources import open_source
+from ..sources import open_source, with_weight_sums
+from ..sources.base import Source
 
 Data = Any  # a path, folder, glob, list of these, "-", or a frame
 Saved = TypeVar("Saved", bound=Model)
@@ -106,7 +108,20 @@ def reading_of(options: Mapping[str, Any], model: Model | None = None) -> Readin
     return model.fitted.reading(reading) if model and model.fitted else reading
 
 
-def estimator_of(options: Mapping[str, Any], confidence: float | None = None) -> Estimator:
+def confidence_of(given: Any) -> Confidence:
+    """From a number, a dict by variable, or a list of numbers and `VAR=C` texts."""
+    default, by_name = None, dict[str, float]()
+    for name, text in as_pairs(given):
+        if not 0 < (cases := parse_number(spell(text))) < 1e300:
+            raise OptionError(f"--confidence takes C or VAR=C, with C a finite number above zero, not {quoted(text)}.")
+        if not name:
+            default = cases
+        elif by_name.setdefault(name, cases) != cases:
+            raise OptionError(f"--confidence names {quoted(name)} twice.")
+    return Confidence(default, by_name)
+
+
+def estimator_of(options: Mapping[str, Any], confidence: Confidence = NO_CONFIDENCE) -> Estimator:
     prior = None if options.get("prior") is None else as_settings(options["prior"], "prior")
     return Estimator.chosen(EstimatorOptions.of(options, prior=prior), confidence)
 
@@ -148,6 +163,18 @@ def intake_of(
         check = partial(_check_file_size, output)
     with open_source(data, reading or reading_of(options), repeatable, output) as source:
         yield Intake(source, check, EmOptions.of(options))
+
+
+@contextmanager
+def source_to_test(data: Data, options: Mapping[str, Any], model: Model) -> Iterator[Source]:
+    """Rows that are read as the model's were, but need not have its column of weights."""
+    reading = reading_of(options, model)
+    weights, stated = reading.weight_column, options["weights"] or options["sampling_weights"]
+    with open_source(data, replace(reading, sampling_weights=None), repeatable=bool(weights)) as source:
+        if weights and not stated and not Matcher(source.header(list(model.variables))).find(weights):
+            reading = replace(reading, weights=None, sampling_weights=None)
+        source.reading = reading
+        yield with_weight_sums(source)
 
 
 def _check_file_size(output: PathLike, variables: Mapping[str, Variable], families: Sequence[Family]) -> None:

@@ -18,7 +18,7 @@ from ..model.space import HypothesisSpace, Model
 from ..options.groups import EmOptions
 from ..reporting.belief_charts import MOST_POINTS, MOST_PREDICTED, trace_lines
 from ..reporting.charts import check_picture, first
-from .inputs import Data, as_model, as_network, estimator_of, file_of, intake_of, reading_of, saved
+from .inputs import Data, as_model, as_network, confidence_of, estimator_of, file_of, intake_of, reading_of, saved
 from .keywords import with_options
 
 if TYPE_CHECKING:
@@ -48,17 +48,17 @@ def fit(network: Model | PathLike, data: Data, method: str | None = None, **opti
     >>> round(float(bn.fit("asia", "asia").cpt("smoke").loc[0, "yes"]), 1)
     0.5
     """
-    graph = as_network(network)
-    estimator = estimator_of(options | {"method": method}, options["confidence"])
+    graph, confidence = as_network(network), confidence_of(options["confidence"])
+    estimator = estimator_of(options | {"method": method}, confidence)
     with concerning(file_of(network), (NetworkError, QueryError)):
         estimator = estimator.for_variables(graph.variables)
-        if estimator.confidence:
+        if confidence.given:
             if not graph.tables:
                 raise NetworkError("--confidence needs tables to take as the prior, and the network has none.")
             trusted = [name for name in graph.tables if name not in estimator.priors]
-            if options["alpha"] and len(trusted) + len(estimator.priors) == len(graph.variables):
+            estimator = estimator.trusting(graph, trusted, confidence)
+            if options["alpha"] and len(estimator.priors) == len(graph.variables):
                 raise OptionError("--alpha would be ignored: with --confidence, every table is its own prior.")
-            estimator = estimator.trusting(graph, trusted, estimator.confidence)
     with intake_of(data, options, (graph.fitted or Fitted()).spellings(reading_of(options))) as intake:
         (fitted,) = fit_networks([graph], intake, [estimator], target=graph.fitted and graph.fitted.target)
     if aside := [name for name in expert_tables(graph) if name not in estimator.priors]:
@@ -93,7 +93,8 @@ def update(model: Model | PathLike, data: Data, **options: Any) -> "Model | tupl
 
 
 def _updated(model: Model | PathLike, data: Data, options: Mapping[str, Any]) -> "Model | tuple[Model, pd.DataFrame]":
-    old, confidence, plot, output = as_model(model), options["confidence"], options["plot"], options["output"]
+    old, plot, output = as_model(model), options["plot"], options["output"]
+    confidence = confidence_of(options["confidence"])
     rivals = not isinstance(old, Network) and not old.is_classifier
     fixed = isinstance(old, HypothesisSpace) and rivals and not old.scoring
     if options["trace"] and not fixed:
@@ -101,7 +102,7 @@ def _updated(model: Model | PathLike, data: Data, options: Mapping[str, Any]) ->
     if plot is not None and not options["trace"]:
         raise OptionError("--plot draws what --trace gives. Add --trace.")
     check_picture(plot)
-    if rivals and (confidence is not None or EmOptions.of(options) != EmOptions()):
+    if rivals and (confidence.given or EmOptions.of(options) != EmOptions()):
         raise OptionError("--confidence, --iterations and --tolerance do not apply to a hypothesis space.")
     reading = replace(reading_of(options, old), sampling=old.fitted.sampling if old.fitted else None)
     twice = fixed or (isinstance(old, Network) and old.tuned is not None)

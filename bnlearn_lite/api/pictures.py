@@ -24,9 +24,9 @@ from ..reporting.markup import Html, tag
 from ..reporting.page import page
 from ..reporting.page_tables import performance, score_by_variable
 from ..sources import open_source
+from .cases import Given, case_of
 from .inputs import Data, file_of, opened, reading_of
 from .keywords import with_options
-from .querying import Given, evidence_of
 
 MOST_UNASKED = 100  # variables in a model that a notebook draws by itself
 
@@ -57,7 +57,7 @@ def plot(model: Model | PathLike, given: Given = None, **options: Any) -> Pictur
     around, output = options["around"], options["output"]
     ending = check_picture(output, ENDINGS, "pygraphviz")
     with opened(model) as loaded:
-        evidence = evidence_of(loaded, given)
+        _, evidence = case_of(loaded, {"given": given})
         centre = None if around is None else find_variable(loaded.variables, around)
         names = shown_variables(loaded, centre)
         bars = marginals(loaded, evidence, names) if evidence.findings or _has_tables(loaded) else {}

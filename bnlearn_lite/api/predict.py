@@ -9,13 +9,17 @@ from ..data.rows import Rows
 from ..data.variables import Variable
 from ..errors import OptionError, import_extra
 from ..files import PathLike
+from ..inference.completion import drawn_rows
 from ..inference.prediction import Costs, Predictor
 from ..inference.prepared import prepare
+from ..inference.questions import log_probability
 from ..inference.sampling import draw_rows
+from ..model.kinds import other_kinds
 from ..model.space import Model
 from ..parallel import ordered_map
 from ..progress import tracked
 from ..sources import is_dask_frame, open_source
+from .cases import case_of
 from .classification import Classification
 from .inputs import Data, as_list, as_pairs, as_settings, opened, reading_of, target_of
 from .keywords import with_options
@@ -40,6 +44,7 @@ def classify(model: Model | PathLike, data: Data, target: str | None = None, **o
     -------
     DataFrame or None
         The kept columns, `prediction` and `P(state)` for each state; a Dask frame for a Dask frame. None with `output`.
+        `reasons` adds `reason_1` and `bits_1`, and so on.
 
     Examples
     --------
@@ -57,7 +62,10 @@ def classify(model: Model | PathLike, data: Data, target: str | None = None, **o
     costs = None if options["costs"] is None else Costs.of(variable, as_settings(options["costs"], "costs"))
     shares = as_pairs(options["class_prior"])
     ratios = class_ratios(variable, class_shares(prepared, variable.name), shares) if shares else None
-    predictor = Predictor(prepared, variable, reading_of(options, loaded), costs, ratios)
+    if options["reasons"] and variable.numeric:
+        raise OptionError(f"{other_kinds([variable])}, and --reasons needs a target with states.")
+    reasons = min(options["reasons"] or 0, len(loaded.variables) - 1)
+    predictor = Predictor(prepared, variable, reading_of(options, loaded), costs, ratios, reasons)
     job = Classification.of(predictor, as_list(options["keep"]), options["typed"])
     on_workers = is_dask_frame(data) or job.predictor.reading.scheduler is not None
     if is_dask_frame(data) and output is None:
@@ -79,7 +87,7 @@ def classify(model: Model | PathLike, data: Data, target: str | None = None, **o
 
 @with_options
 def sample(model: Model | PathLike, n: int, seed: int | None = None, **options: Any) -> "pd.DataFrame | None":
-    """Simulate rows from a model.
+    """Simulate rows from a model or, with findings, exactly from its posterior.
 
     Parameters
     ----------
@@ -105,12 +113,20 @@ def sample(model: Model | PathLike, n: int, seed: int | None = None, **options: 
     if output is not None:
         check_table_destination(output, raw)
     with opened(model, output) as loaded:
-        prepared = prepare(loaded, options["rule"])
+        loaded, evidence = case_of(loaded, options)
+        prepared, conditioned = prepare(loaded, options["rule"]), evidence.findings or evidence.actions
+        if conditioned:
+            log_probability(prepared, evidence)  # refuses impossible evidence
     entropy, step = np.random.SeedSequence(seed).entropy, max(4096, min(1 << 16, SAMPLE_CELLS // len(loaded.variables)))
 
     def block(start: int) -> pa.RecordBatch:
         rng = np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(start,)))
-        rows = draw_rows(prepared, min(step, n - start), rng)
+        count = min(step, n - start)
+        rows = (
+            drawn_rows(prepared, evidence.row, evidence.soft, count, rng)[0]
+            if conditioned
+            else draw_rows(prepared, count, rng)
+        )
         columns = [
             _numbers(variable, rows) if variable.numeric else label_array(variable.states, rows[name], options["typed"])
             for name, variable in rows.variables.items()
@@ -119,7 +135,7 @@ def sample(model: Model | PathLike, n: int, seed: int | None = None, **options: 
 
     blocks = tracked(ordered_map(block, range(0, n or 1, step), options["jobs"]), "Sampling", n, len)
     if output is None:
-        return to_pandas(pa.Table.from_batches(blocks))
+        return to_pandas(pa.Table.from_batches(blocks)).copy()  # Arrow's own memory is read-only
     write_table(blocks, output, raw)
     return None
 

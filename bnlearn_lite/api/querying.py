@@ -5,21 +5,21 @@ from typing import Any
 
 from ..data.cells import MISSING
 from ..data.variables import Variable
-from ..errors import OptionError, QueryError, listing, quoted
+from ..errors import OptionError, QueryError, listing
 from ..files import PathLike
 from ..inference import questions, uncertainty
-from ..inference.evidence import Evidence, read_evidence
+from ..inference.approximation import approximate
+from ..inference.evidence import Evidence
 from ..inference.prepared import note_if_only_tuned, prepare
 from ..model.checks import repeated
 from ..model.kinds import other_kinds
-from ..model.network import find_variable, split_finding
+from ..model.network import find_variable
 from ..model.space import Model
 from ..reporting.charts import check_picture, evidence_weights
 from . import answers
+from .cases import Given, case_json, case_of
 from .inputs import as_list, opened
 from .keywords import with_options
-
-Given = Mapping[str, Any] | Iterable[str] | None
 
 
 @with_options
@@ -49,6 +49,7 @@ def query(
         - `explain`: a DataFrame of `finding` and `bits` by variable; `attrs["state"]` is the state explained, and
           `attrs["words"]` has the bits of a text's weightiest words.
         - Several of those three: a dict of their frames, under their names.
+        - `approximate`: a DataFrame of `probability` and `error`, its standard error.
         - `json`: the dict that the command prints.
 
     Examples
@@ -65,7 +66,7 @@ def query(
         raise OptionError("--plot draws the weights of --explain. Add that, or use plot itself for posteriors.")
     check_picture(plot)
     with opened(model) as loaded:
-        evidence = evidence_of(loaded, given, options["one_of"], options["likelihood"])
+        loaded, evidence = case_of(loaded, options | {"given": given})
         names = tuple([find_variable(loaded.variables, text) for text in as_list(target)])
         targets = [loaded.variables[name] for name in names]
         prepared, jobs = prepare(loaded, options["rule"]).answering(evidence, names), options["jobs"]
@@ -75,6 +76,9 @@ def query(
         parts: dict[str, answers.Answer] = {}
         if options["mpe"]:
             parts["mpe"] = answers.Explanation(*questions.best_explanation(prepared, evidence))
+        elif options["approximate"]:
+            estimate = approximate(prepared, evidence, names, options["seed"] or 0, jobs)
+            parts["estimate"] = answers.Estimate(answers.Posterior(targets, estimate.probabilities), estimate.errors)
         elif not targets:
             parts["evidence"] = answers.Probability(questions.log_probability(prepared, evidence))
         elif targets[0].numeric:
@@ -100,7 +104,7 @@ def query(
                     evidence_weights(bits, evidence.findings, names[0], state, plot)
     if options["json"]:
         found = {key: value for part in parts.values() for key, value in part.json().items()}
-        return found | {"given": evidence.findings}
+        return found | case_json(evidence)
     if len(parts) > 1:
         del parts["posterior"]
     frames = {name: part.pandas() for name, part in parts.items()}
@@ -114,6 +118,12 @@ def _check(targets: Sequence[Variable], evidence: Evidence, options: Mapping[str
         raise QueryError(f"The target {listing(twice)} is named twice.")
     if numeric and len(targets) > 1:
         raise QueryError(f"{numeric}, and takes no joint query. Ask for it alone.")
+    if options["approximate"] and (interval or trials or explain or mpe or not targets):
+        raise OptionError("--approximate needs a target, and takes none of --interval, --trials, --explain and --mpe.")
+    if options["approximate"] and numeric:
+        raise OptionError(f"{numeric}, and --approximate needs targets with states.")
+    if options["seed"] is not None and not options["approximate"]:
+        raise OptionError("--seed would be ignored without --approximate.")
     if mpe and targets:
         raise OptionError("--mpe takes no target: it explains every unobserved variable.")
     if (explain or trials) and (len(targets) != 1 or numeric):
@@ -124,23 +134,3 @@ def _check(targets: Sequence[Variable], evidence: Evidence, options: Mapping[str
         raise OptionError("Name a target; or give evidence alone, to get its probability.")
     if interval and not targets:
         raise OptionError("--interval needs a target.")
-
-
-def evidence_of(model: Model, given: Any, one_of: Any = None, likelihood: Any = None) -> Evidence:
-    """From a dict or a row of a DataFrame, and from the command line's `VAR=VALUE` texts."""
-    hard, lists, weights = dict[str, Any](), dict[str, Any](), dict[str, Any]()
-    if hasattr(given, "items"):
-        hard, given = dict(given.items()), None
-    for text in as_list(given):
-        name, value = split_finding(model.variables, text)
-        if hard.setdefault(name, value) != value:
-            raise QueryError(f"{quoted(name)} is given twice. For 'one of these states', use --one-of.")
-    for text in as_list(one_of):
-        name, value = split_finding(model.variables, text)
-        lists.setdefault(name, []).append(value)
-    for text, weight in likelihood or ():
-        name, value = split_finding(model.variables, text)
-        weights.setdefault(name, {})[value] = weight
-    for name in (hard.keys() & lists.keys()) | ((hard | lists).keys() & weights.keys()):
-        raise QueryError(f"{quoted(name)} has two kinds of finding. Use one of --given, --one-of and --likelihood.")
-    return read_evidence(model, hard | lists | weights)

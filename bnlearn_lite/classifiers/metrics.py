@@ -15,7 +15,7 @@ from ..data.tally import Tally
 from ..data.variables import Variable
 from ..data.weights import weighted_rows
 from ..errors import DataError, OptionError, counted, listing, log, quoted
-from ..inference.prediction import Predictor
+from ..inference.prediction import Costs, Predictor
 from ..inference.prepared import prepare
 from ..model.kinds import other_kinds
 from ..model.network import find_variable
@@ -41,6 +41,7 @@ class Outcomes:
     bins: np.ndarray  # by the prediction's probability: the sums of rows, of that probability and of hits
     ranks: np.ndarray  # with two classes: each distinct probability of the second, and either class's rows
     tally: Tally
+    costs: np.ndarray  # of the decisions taken, and then of always taking each one; empty without costs
 
     def __add__(self, other: "Outcomes") -> "Outcomes":
         sums = {name: ours + vars(other)[name] for name, ours in vars(self).items() if name not in ("states", "ranks")}
@@ -67,6 +68,8 @@ class Outcomes:
             "log_loss": self.loss / self.rows,
             "baseline": max(support.values()) / self.rows,
             "auc": self._auc() if len(support) == 2 else None,
+            **self._lift(),
+            **self._costs(),
             "classes": {
                 state: {
                     "precision": self.pairs[state, state] / predicted[state] if predicted[state] else None,
@@ -82,6 +85,23 @@ class Outcomes:
                 if rows
             ],
         }
+
+    def _costs(self) -> dict[str, float]:
+        if not len(self.costs):
+            return {}
+        return {"cost": float(self.costs[0] / self.rows), "baseline_cost": float(self.costs[1:].min() / self.rows)}
+
+    def _lift(self) -> dict[str, Any]:
+        """How many times commoner the rarer of two classes is in the tenths of the rows that rank highest for it."""
+        _, first, second = self.ranks
+        if not (first.sum() and second.sum()):
+            return dict.fromkeys(("lift", "lift_class", "lift_by_tenth"))
+        rarer = int(second.sum() <= first.sum())
+        hits, rows = (second[::-1], (first + second)[::-1]) if rarer else (first, first + second)
+        tenths = np.arange(1, 11) / 10
+        caught = np.interp(tenths * rows.sum(), np.append(0, rows.cumsum()), np.append(0, hits.cumsum()))
+        lifts = (caught / hits.sum() / tenths).tolist()
+        return {"lift": lifts[0], "lift_class": self.states[rarer], "lift_by_tenth": lifts}
 
     def _auc(self) -> float | None:
         """The chance that a row of the second class outranks one of the first, a tie counting half."""
@@ -126,13 +146,24 @@ def _truth(batch: Batch, predictor: Predictor) -> tuple[list[str], np.ndarray]:
     return list(labels), np.where(truth < 0, target.size - 1, truth) if target.has_missing_state else truth
 
 
-def _batch_outcomes(batch: Batch, predictor: Predictor) -> Outcomes:
+def _costs_incurred(costs: Costs | None, chances: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """A row that the model cannot decide, or of a class that it lacks, is charged the worst."""
+    if costs is None:
+        return np.empty(0)
+    matrix = np.column_stack([costs.matrix, costs.matrix.max(axis=1)])
+    truth = np.minimum(truth, len(chances))
+    taken = np.vstack([matrix, matrix.max(axis=0)])[costs.decide(chances)[0], truth] @ weights
+    return np.append(taken, matrix @ np.bincount(truth, weights, len(chances) + 1))
+
+
+def _batch_outcomes(batch: Batch, predictor: Predictor, costs: Costs | None) -> Outcomes:
     batch, weights = weighted_rows(batch.recoded(predictor.reading), predictor.reading)
     weights = np.ones(batch.length) if weights is None else weights
     labels, truth = _truth(batch, predictor)
     unlabelled, kept = float(weights[truth < 0].sum()), np.flatnonzero(truth >= 0)
     truth, weights, states = truth[kept], weights[kept], predictor.target.states
-    guess, chances, tally = predictor(batch.take(kept))
+    guess, chances, tally, _ = predictor(batch.take(kept))
+    incurred = _costs_incurred(costs, chances, truth, weights)
     assert guess is not None
     chances, row, answered = np.nan_to_num(chances), np.arange(len(kept)), weights * (guess >= 0)
     of_truth = np.where(truth < len(states), chances[np.minimum(truth, len(states) - 1), row], 0)
@@ -152,6 +183,7 @@ def _batch_outcomes(batch: Batch, predictor: Predictor) -> Outcomes:
         np.array([np.bincount(bins, answered * part, CALIBRATION_BINS) for part in (1, sure, guess == truth)], float),
         ranks,
         tally,
+        incurred,
     )
 
 
@@ -160,7 +192,7 @@ def check_target(variable: Variable) -> None:
         raise OptionError(f"{other_kinds([variable])}, and only a discrete target has an accuracy.")
 
 
-def outcomes(model: Model, source: Source, target: str) -> Outcomes:
+def outcomes(model: Model, source: Source, target: str, costs: Mapping[Any, Any] | None = None) -> Outcomes:
     """Classify every row whose target is known, in one pass."""
     variable = model.variables[find_variable(model.variables, target)]
     check_target(variable)
@@ -169,15 +201,16 @@ def outcomes(model: Model, source: Source, target: str) -> Outcomes:
     if variable.cuts is not None:
         request = replace(request, numeric=request.numeric - {variable.name})
     request = replace(request, every_row=False)  # so a row of separators, or of totals, is no case
-    return source.total(request, lambda batch: _batch_outcomes(batch, predictor))
+    matrix = None if costs is None else Costs.of(variable, costs)
+    return source.total(request, lambda batch: _batch_outcomes(batch, predictor, matrix))
 
 
-def measure(model: Model, source: Source, target: str) -> dict[str, Any]:
+def measure(model: Model, source: Source, target: str, costs: Mapping[Any, Any] | None = None) -> dict[str, Any]:
     """The figures of a fitted model, as it stands, on these rows.
 
     `calibration` groups the rows by the probability of the predicted class, and gives how often it was right.
     """
-    total = outcomes(model, source, target)
+    total = outcomes(model, source, target, costs)
     total.tally.report({})
     total.report(source.name, target)
     return total.figures()

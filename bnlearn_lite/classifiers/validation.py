@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,19 +11,31 @@ from ..data.batch import Batch, CodedColumn, Request
 from ..data.encoding import Encoder
 from ..data.tally import Tally
 from ..data.variables import Variable
-from ..data.weights import weighted_rows
+from ..data.weights import weighted_rows, weights_as_written
 from ..errors import DataError, OptionError, counted, listing, quoted
+from ..files import PathLike
 from ..model.space import Model
 from ..notes import in_order
 from ..parallel import tree_sum
 from ..progress import progress
 from ..sources.base import Source
 from ..sources.memory import MemorySource
+from ..sources.writers import write_table
 from .folds import cases_of, stratified
 from .metrics import Outcomes, outcomes
+from .out_of_fold import OutOfFold
 
 FOLDS = 5
 Learner = Callable[[Source], Model]
+
+
+class Trial(NamedTuple):
+    folds: int | None
+    seed: int
+    costs: Mapping[Any, Any] | None
+    output: PathLike | None  # for the out-of-fold predictions
+    keep: Sequence[str]
+    raw: bool
 
 
 def cross_validate(
@@ -31,13 +43,13 @@ def cross_validate(
     columns: Sequence[str],
     target: Variable,
     learners: Mapping[str, Learner],
-    folds: int | None,
-    seed: int,
+    trial: Trial,
 ) -> list[dict[str, Any]]:
     """Each learner's figures over all the held-out rows, on the same folds."""
-    table, classes, weights = _load(source, columns, target)
+    table, classes, weights, numbers = _load(source, [*columns, *trial.keep], target)
+    record = None if trial.output is None else OutOfFold(target.name, trial.keep, trial.costs, len(learners) > 1)
     cases = int(cases_of(weights)[classes >= 0].sum())
-    folds = folds or max(2, min(FOLDS, cases))
+    folds = trial.folds or max(2, min(FOLDS, cases))
     if folds > cases:
         raise OptionError(
             f"{source.name} has {counted(cases, 'row')} with a value of {quoted(target.name)}, too few for "
@@ -46,12 +58,14 @@ def cross_validate(
     results: dict[str, list[Outcomes]] = {name: [] for name in learners}
     chosen: dict[str, list[str]] = {name: [] for name in learners}
     with progress("Cross-validating", folds * len(learners)) as advance:
-        for fold, held in enumerate(stratified(classes, weights, folds, seed), 1):
+        for fold, held in enumerate(stratified(classes, weights, folds, trial.seed), 1):
             training, test = _part(table, weights - held, weights), _part(table, held, weights)
             for name, learn in learners.items():
                 with in_order(f"Training fold {fold}", only_news=True):
                     model = learn(training)
-                results[name].append(outcomes(model, test, target.name))
+                results[name].append(outcomes(model, test, target.name, trial.costs))
+                if record:
+                    record.add(name, fold, model, test, numbers[held > 0])
                 chosen[name] += [model.fitted.chosen] if model.fitted and model.fitted.chosen else []
                 advance(1)
     figures = []
@@ -62,11 +76,20 @@ def cross_validate(
             replace(total, unlabelled=float(weights[classes < 0].sum())).report(source.name, target.name)
         spread = {"accuracy_sd": statistics.stdev(accuracies), "folds": folds, "fold_accuracies": accuracies}
         figures.append({"name": name} | total.figures() | spread | ({"chosen": chosen[name]} if chosen[name] else {}))
+    if record and trial.output is not None:
+        write_table(record.batches(), trial.output, trial.raw)
     return figures
 
 
-def _load(source: Source, columns: Sequence[str], target: Variable) -> tuple[MemorySource, np.ndarray, np.ndarray]:
-    """The cells, and each row's class and weight. Every fold is told the list of classes, even one that it lacks."""
+class _Loaded(NamedTuple):
+    table: MemorySource
+    classes: np.ndarray
+    weights: np.ndarray
+    numbers: np.ndarray  # of the rows in the data, from 1
+
+
+def _load(source: Source, columns: Sequence[str], target: Variable) -> _Loaded:
+    """Every fold is told the list of classes, even one that it lacks."""
     reading = source.reading
     names = dict.fromkeys([target.name, *columns, *filter(None, [reading.weight_column])])
     batches = MemorySource.of(source, Request(tuple(names))).batches
@@ -82,7 +105,10 @@ def _load(source: Source, columns: Sequence[str], target: Variable) -> tuple[Mem
         raise DataError(f"{source.name}: {quoted(target.name)} has {found}, so there is nothing to predict.")
     if target.cuts is None:
         table = _with_column(table, target.name, CodedColumn(states, classes, categorical=True))
-    return table, classes, labels.frequencies()
+    numbers = np.arange(len(classes))
+    if column := reading.weight_column:
+        numbers = np.flatnonzero(np.concatenate([weights_as_written(b.recoded(reading), column) for b in batches]))
+    return _Loaded(table, classes, labels.frequencies(), numbers + 1)
 
 
 def _with_column(table: MemorySource, name: str, column: CodedColumn) -> MemorySource:

@@ -83,7 +83,7 @@ def _finite(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def end(message: str | None) -> None:
+def end(message: str | int | None) -> None:
     try:
         sys.stdout.flush()
     except OSError:  # Python would try again at exit, and complain

@@ -9,10 +9,11 @@ import click
 
 import bnlearn_lite as bn
 
-from .building import command, commands, emit
+from .building import command, commands, emit, end
 
 __all__ = ["commands"]
 
+FLAGGED_STATUS = 3
 _model = click.argument("model")
 _data = click.argument("data", nargs=-1, required=True)
 
@@ -138,6 +139,48 @@ def classify(output: str = "-", **arguments: Any) -> None:
 def sample(output: str = "-", **arguments: Any) -> None:
     """Simulate rows from a model. Without -o, print them."""
     bn.sample(output=output, **arguments)
+
+
+@command("influence asia lung --given smoke=yes")
+@_model
+@click.argument("target")
+def influence(json: bool = False, **arguments: Any) -> None:
+    """Rank what to find out next, by how much it would tell of the target."""
+    from ..reporting.leverage import influence_text
+
+    found = bn.influence(json=True, **arguments)
+    emit(json, lambda: found, lambda: influence_text(found))
+
+
+@command("sensitivity asia lung yes --given xray=yes")
+@_model
+@click.argument("target")
+@click.argument("state")
+def sensitivity(json: bool = False, **arguments: Any) -> None:
+    """Rank table entries by how they move an answer, and say where more data would help."""
+    from ..reporting.leverage import sensitivity_text
+
+    found = bn.sensitivity(json=True, **arguments)
+    emit(json, lambda: found, lambda: sensitivity_text(found))
+
+
+@command("impute asia asia --draws 5 -o filled.csv")
+@_model
+@_data
+def impute(output: str = "-", **arguments: Any) -> None:
+    """Fill each row's blanks with their jointly most probable values. Without -o, print the rows."""
+    bn.impute(output=output, **arguments)
+
+
+@command("check asia asia --fail")
+@_model
+@_data
+def check(json: bool = False, fail: bool = False, **arguments: Any) -> None:
+    """Say which tables disagree with the rows, and which rows are surprising."""
+    verdict = bn.check(**arguments)
+    emit(json, verdict.to_dict, lambda: [str(verdict)])
+    if fail and verdict.flagged:
+        end(FLAGGED_STATUS)
 
 
 @command("show asia dysp")

@@ -29,6 +29,12 @@ class Encoder:
     closed: frozenset[str] = frozenset()  # these take no new states, wherever theirs came from
     complete: bool = False  # drop whatever rows the --missing rule leaves incomplete
 
+    @classmethod
+    def of_evidence(cls, variables: Iterable[Variable], reading: Reading) -> "Encoder":
+        """It gives a row for every row of the data, whatever its weight, and needs no one column."""
+        variables, plain = tuple(variables), replace(reading, weights=None, sampling_weights=None, missing=None)
+        return cls(variables, plain, evidence=True, optional=frozenset(variable.name for variable in variables))
+
     @property
     def request(self) -> Request:
         names = [variable.name for variable in self.variables]

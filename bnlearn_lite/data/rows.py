@@ -69,6 +69,12 @@ class Rows:
             place=lambda row: self.place(int(chosen[row])),
         )
 
+    def put(self, places: np.ndarray, rows: "Rows") -> None:
+        """Overwrite some of these rows."""
+        self.codes[:, places] = rows.codes
+        for name, values in rows.numbers.items():
+            self.numbers[name][places] = values
+
     def recoded(self, variables: Mapping[str, Variable]) -> "Rows":
         """The same rows under these variables, whose states include ours."""
         codes = np.empty((len(variables), len(self)), code_type(variables.values()))

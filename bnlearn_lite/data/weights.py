@@ -21,7 +21,7 @@ def weighted_rows(batch: Batch, reading: Reading) -> tuple[Batch, np.ndarray | N
     """The batch without its rows of weight zero, and the others' weights."""
     if not (name := reading.weight_column):
         return batch, None
-    weights = _as_written(batch, name)
+    weights = weights_as_written(batch, name)
     if not weights.all():
         kept = np.flatnonzero(weights)
         batch, weights = batch.take(kept), weights[kept]
@@ -37,11 +37,11 @@ def weighted_rows(batch: Batch, reading: Reading) -> tuple[Batch, np.ndarray | N
 
 
 def weight_sums(reading: Reading, batch: Batch) -> WeightSums:
-    weights = _as_written(batch.recoded(reading), reading.sampling_weights or "")
+    weights = weights_as_written(batch.recoded(reading), reading.sampling_weights or "")
     return WeightSums(float(weights.sum()), float((weights**2).sum()))
 
 
-def _as_written(batch: Batch, name: str) -> np.ndarray:
+def weights_as_written(batch: Batch, name: str) -> np.ndarray:
     weights = batch.plain_numbers(name)
     if weights is None:
         texts, cells = batch.columns[name].spellings()

@@ -112,7 +112,7 @@ def _least_format(model: Model) -> int:
     tables = [table for network in networks for table in network.tables.values()]
     newer = (
         any(record.recode or record.date_format or record.sampling_weights for record in records)
-        or any(record.method == "hierarchical" or record.class_prior for record in records)
+        or any(record.method == "hierarchical" or record.class_prior or record.confidences for record in records)
         or any(variable.written or variable.values for variable in model.variables.values())
         or any(other_kinds(network.variables.values(), DiscreteTable, GaussianTable) for network in networks)
         or any("complete" in table.arrays() or vars(table).get("learnt") for table in tables)

@@ -43,6 +43,20 @@ class Cpt(Part):
     learnt: bool = False
 
 
+class LabelledRow(Part):
+    """A parent that is left out of `given` may have any state."""
+
+    p: dict[str, float]
+    given: dict[str, str | float | bool | States] = {}
+
+
+class LabelledCpt(Part):
+    """The first row that matches counts."""
+
+    rows: list[LabelledRow]
+    parents: list[str] = []
+
+
 class NoisyOrCpt(Part):
     """A link is the chance that the parent alone brings the effect about: by state, for each state but its first."""
 
@@ -64,7 +78,7 @@ class WordsCpt(Part):
     estimate: Literal["mean", "mode"] = "mean"
 
 
-CPTS = (Cpt, NoisyOrCpt, WordsCpt)
+CPTS = (Cpt, LabelledCpt, NoisyOrCpt, WordsCpt)
 
 
 class StatesFromData(Part):

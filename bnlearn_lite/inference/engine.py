@@ -13,7 +13,7 @@ from ..model.kinds import DiscreteTable
 from ..model.kinds.base import HELPER_MARK
 from ..model.network import Network
 from ..parallel import stop_if_unwanted
-from .logspace import Leaves, Likelihood, add_expected_counts, best_states, forward, log_sum
+from .logspace import Leaves, Likelihood, add_expected_counts, choose_states, forward, log_slopes, log_sum
 from .plan import Plan, Purpose, Question, Scope, Structure
 from .tables import FlatTables
 
@@ -67,7 +67,9 @@ class Engine:
         self.helpers = tuple(key for key, name in self.owners.items() if key != name)
         self.tables, self.structure = FlatTables(tables), Structure(tables)
 
-    def plan(self, rows: Rows, keep: Scope, purpose: Purpose, supplied: Sequence[Likelihood] = ()) -> Plan:
+    def plan(
+        self, rows: Rows, keep: Scope, purpose: Purpose, supplied: Sequence[Likelihood] = (), first: Scope = ()
+    ) -> Plan:
         """One plan for all the rows, however wide."""
         whole, some, sizes = [], [], self.structure.sizes
         for name, codes, gapped in zip(rows.variables, rows.codes, rows.gapped.tolist(), strict=True):
@@ -77,7 +79,7 @@ class Engine:
                 elif len(codes) > 1 and (codes[0] >= 0 or codes.max() >= 0):
                     some.append(name)
         scopes = tuple([given.scope for given in supplied])
-        return _plans.get(self.structure, Question(keep, frozenset(whole), frozenset(some), scopes, purpose))
+        return _plans.get(self.structure, Question(keep, frozenset(whole), frozenset(some), scopes, purpose, first))
 
     def plan_for_any_row(self) -> Plan:
         every = frozenset(self.structure.sizes).difference(self.helpers)
@@ -91,12 +93,44 @@ class Engine:
         evidence = self.run(rows, (), "whole", supplied, counts, repeats).log_evidence
         return {name: self.tables.part(counts, name) for name in self.tables.spans}, evidence
 
-    def best_states(self, row: Rows, supplied: Sequence[Likelihood]) -> tuple[dict[str, int], float]:
-        """The jointly most probable states of one row's unobserved variables, and their log probability with it."""
-        plan = self.plan(row, (), "whole", supplied)
-        plan = _plans.get(self.structure, plan.question._replace(first=self.helpers))
-        check_width(plan)
-        return best_states(plan, Leaves(self.tables, row, supplied))
+    def log_slopes(
+        self, rows: Rows, purpose: Purpose, supplied: Sequence[Likelihood], tables: FlatTables | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For a few rows that observe the same variables. Other `tables` must have the shapes of ours."""
+        check_width(plan := self.plan(rows, (), purpose, supplied))
+        return log_slopes(plan, Leaves(tables or self.tables, rows, supplied))
+
+    def fill(
+        self,
+        rows: Rows,
+        supplied: Sequence[Likelihood],
+        copies: np.ndarray,
+        rng: np.random.Generator | None,
+        summed: Scope = (),
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The codes of so many copies of each row, with states in their blanks; and each row's log probability.
+
+        With `rng` they are drawn, but for the blanks that no finding descends from. Without, they are the jointly
+        most probable once `summed` is summed out, and the probability is joint with them.
+        """
+        codes, logs = np.repeat(rows.codes, copies, axis=1), np.empty(len(rows))
+        whole = (
+            self.plan(rows, (), "evidence", supplied)
+            if rng
+            else self.plan(rows, (), "whole", supplied, self.helpers + summed)
+        )
+        for plan, chosen, _ in self._groups(whole, rows, supplied, compiled=False):
+            check_width(plan)
+            step = max(1, 4 * BLOCK_CELLS // max(plan.row_cost, 1))
+            for block in np.split(chosen, range(step, len(chosen), step)):
+                stop_if_unwanted()
+                leaves = Leaves(self.tables, rows.take(block), [given.take(block) for given in supplied])
+                states, logs[block] = choose_states(plan, leaves, np.repeat(np.arange(len(block)), copies[block]), rng)
+                places = places_of_copies(copies, block)
+                for name in states.keys() & rows.position.keys():
+                    line = codes[rows.position[name]]
+                    line[places] = np.where(line[places] < 0, states[name], line[places])
+        return codes, logs
 
     def run(
         self,
@@ -142,7 +176,9 @@ class Engine:
                 if pays or plan.widest[0] > limits.CELLS:
                     for side in (np.flatnonzero(~held), np.flatnonzero(held)):
                         part, asked = rows.take(side), plan.question
-                        waiting.append((self.plan(part, asked.keep, asked.purpose, supplied), chosen[side], part))
+                        waiting.append(
+                            (self.plan(part, asked.keep, asked.purpose, supplied, asked.first), chosen[side], part)
+                        )
                     continue
             yield plan, chosen, rows
 
@@ -180,6 +216,11 @@ class Engine:
         return from_logs(logs)
 
 
+def places_of_copies(copies: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Where these rows' copies stand, once every row is repeated so many times."""
+    return np.repeat(copies.cumsum()[rows] - copies[rows].cumsum(), copies[rows]) + np.arange(copies[rows].sum())
+
+
 def from_logs(logs: np.ndarray) -> Posterior:
     evidence = log_sum(logs)
     with np.errstate(invalid="ignore"):
@@ -192,5 +233,6 @@ def check_width(plan: Plan) -> None:
     if cells > limits.CELLS:
         raise LimitError(
             f"Exact inference needs a step of about 2^{cells.bit_length() - 1} cells, over {listing(scope)}; the limit "
-            f"is 2^{limits.CELLS.bit_length() - 1}. Observe some of these, ask for fewer targets, or thin the graph."
+            f"is 2^{limits.CELLS.bit_length() - 1}. Observe some of these, ask for fewer targets, or thin the graph. "
+            "For one case's posterior, query --approximate samples instead."
         )

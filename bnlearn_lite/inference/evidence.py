@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -25,10 +25,12 @@ class Evidence:
     row: Rows
     soft: tuple[Likelihood, ...]
     findings: dict[str, str]  # each variable's finding, in words
+    actions: dict[str, str] = field(default_factory=dict)  # likewise for those that are set from outside
 
     def require_possible(self, log_probability: float) -> None:
         if log_probability == -math.inf:
-            findings = listing([f"{name}={value}" for name, value in self.findings.items()], most=100)
+            actions = [f"do({name}={value})" for name, value in self.actions.items()]
+            findings = listing([*(f"{name}={value}" for name, value in self.findings.items()), *actions], most=100)
             raise QueryError(
                 f"The evidence {findings} has probability zero under this model. Drop a finding, or smooth."
             )

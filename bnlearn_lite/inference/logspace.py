@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.groups import flat_index
 from ..data.rows import Rows
 from .plan import Factor, Finding, Lookup, Plan, Product, Scope, Supplied
 from .tables import FlatTables
@@ -117,15 +118,52 @@ def add_expected_counts(plan: Plan, leaves: Leaves, counts: np.ndarray) -> np.nd
     return evidence
 
 
-def best_states(plan: Plan, leaves: Leaves) -> tuple[dict[str, int], float]:
-    """For one row, the most probable states of the plan's variables, and their log probability with the evidence."""
-    values = forward(plan, leaves, keep_all=True, maximise=True)
-    states: dict[str, int] = {}
+def log_slopes(plan: Plan, leaves: Leaves) -> tuple[np.ndarray, np.ndarray]:
+    """The log of the slope of P(row) in each table entry, as (flat tables, rows); and log P(row).
+
+    An expected count is an entry times its slope, over P(row). The slope holds for an entry of zero too.
+    """
+    values, last, rows = forward(plan, leaves, keep_all=True), len(plan.factors) - 1, len(leaves.rows)
+    slopes, waiting = np.full((leaves.tables.size, rows), -np.inf), {last: np.zeros((1, rows))}
+    for at in range(last, -1, -1):
+        factor, slope = plan.factors[at], waiting.pop(at)
+        if isinstance(factor, Lookup):
+            slopes[leaves.cells(factor), np.arange(rows)] = slope
+        elif isinstance(factor, Product):
+            shapes = dict(zip(factor.inputs, factor.input_shapes, strict=True))
+            for used, shape in shapes.items():
+                partners = (values[other].reshape(shapes[other]) for other in shapes if other != used)
+                joint = np.broadcast_to(sum(partners, slope.reshape(*factor.shape, rows)), (*factor.joint_shape, rows))
+                summed = [axis for axis, size in enumerate(shape) if size == 1]
+                joint = np.moveaxis(joint, summed, range(len(summed)))
+                waiting[used] = log_sum(joint.reshape(-1, plan.factors[used].cells, rows))
+    return slopes, np.broadcast_to(values[last][0], rows)
+
+
+def choose_states(
+    plan: Plan, leaves: Leaves, owners: np.ndarray, rng: np.random.Generator | None
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """States of the plan's variables for each entry of `owners`, which names a row: drawn, or else the most probable.
+
+    Also each row's log probability, which without `rng` is joint with those states.
+    """
+    values, states = forward(plan, leaves, keep_all=True, maximise=rng is None), dict[str, np.ndarray]()
     for step in reversed(plan.factors):
         if isinstance(step, Product) and step.sums and step.joint[0] not in plan.question.first:
-            choices = np.zeros(step.joint_shape[0])
+            logs = np.zeros((step.joint_shape[0], len(owners)))
             for used in step.inputs:
-                factor = plan.factors[used]
-                choices += values[used].reshape(factor.shape).T[tuple(states[name] for name in factor.scope[:0:-1])]
-            states[step.joint[0]] = int(np.argmax(choices))
-    return states, values[len(plan.factors) - 1].item()
+                factor, width = plan.factors[used], values[used].shape[1]
+                cells = flat_index((states[name] for name in factor.scope[1:]), factor.shape[1:], len(owners))
+                logs += values[used].reshape(len(logs), -1).take(cells * width + owners % width, axis=1)
+            states[step.joint[0]] = logs.argmax(axis=0) if rng is None else draw_lines(logs, rng)[0]
+    return states, np.broadcast_to(values[len(plan.factors) - 1][0], len(leaves.rows))
+
+
+def draw_lines(logs: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """For each column, a line drawn in proportion to its value; and the log of the column's sum."""
+    top = np.maximum(logs.max(axis=0), -1e300)
+    running = np.exp(logs - top)
+    for line in range(1, len(running)):  # several times as quick as cumsum along this axis
+        running[line] += running[line - 1]
+    with np.errstate(divide="ignore"):
+        return (running[:-1] <= rng.random(len(top)) * running[-1]).sum(axis=0), np.log(running[-1]) + top

@@ -55,7 +55,7 @@ class Tied:
 
     def solve(self, rows: Rows, target: str | None, rng: np.random.Generator | None = None) -> Integral:
         solved = np.empty((3, math.prod(self.shape), len(rows)))
-        for chosen, component in self._components(rows):
+        for chosen, component in self.components(rows):
             integral = component.tables[0].integrate(component._replace(target=target, rng=rng))
             for whole, part in zip(solved, integral, strict=True):
                 whole[:, chosen] = part
@@ -63,10 +63,10 @@ class Tied:
         return Integral(*solved)
 
     def expected(self, rows: Rows, weights: np.ndarray) -> Iterator[tuple[str, Groups]]:
-        for chosen, component in self._components(rows):
+        for chosen, component in self.components(rows):
             yield from zip(self.names, component.tables[0].expected(component, weights[:, chosen]), strict=True)
 
-    def _components(self, rows: Rows) -> Iterator[tuple[np.ndarray | slice, Component]]:
+    def components(self, rows: Rows) -> Iterator[tuple[np.ndarray | slice, Component]]:
         """With unknowns, the rows come in groups that share their tables' rows, and so can be solved together."""
         nodes, tables = [self.network.nodes[n] for n in self.names], [self.network.tables[n] for n in self.names]
         shared, groups = bool(self.unknown) and not self.ragged, list[np.ndarray | slice]([slice(None)])
@@ -167,6 +167,23 @@ class Integrated(NamedTuple):
 def likelihoods(network: Network, row: Rows) -> list[Likelihood]:
     """What one row's numeric values say of the discrete variables."""
     return Integrated.of(tied_parts(network, row), row).likelihoods
+
+
+def with_likelihoods(
+    network: Network, rows: Rows, soft: Sequence[Likelihood]
+) -> Iterator[tuple[np.ndarray, Rows, list[Likelihood]]]:
+    """The rows in blocks, each with its places, and with all that bears on its discrete variables."""
+    for chosen, block, parts in _blocks(network, rows, ()) if rows.numbers else [(np.arange(len(rows)), rows, [])]:
+        yield chosen, block, [*(given.take(chosen) for given in soft), *Integrated.of(parts, block).likelihoods]
+
+
+def draw_unknowns(network: Network, rows: Rows, rng: np.random.Generator) -> None:
+    """In rows that have all their states, fill the numeric blanks that some value descends from."""
+    for chosen, block, parts in _blocks(network, rows, ()) if rows.numbers else ():
+        for part in (part for part in parts if part.unknown):
+            for places, component in part.components(block):
+                for name, values in component.tables[0].draw_unknowns(component, rng).items():
+                    rows.numbers[name][chosen[places]], rows[name][chosen[places]] = values, 0
 
 
 def integrated_posterior(

@@ -4,11 +4,18 @@ import heapq
 import itertools
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 Graph = dict[str, dict[str, None]]  # dicts as ordered sets, so that a plan is the same in every process
 
 CHEAP_CELLS = 300  # per variable: a plan this small is not worth a second attempt
 CROWDED = 48  # neighbours; so many are hopeless, however they are linked
+
+
+class _Order(NamedTuple):
+    cells: float  # in all its steps
+    order: list[str]
+    left: Graph
 
 
 def elimination_order(
@@ -19,11 +26,6 @@ def elimination_order(
     for scope in scopes:
         for name in scope:
             graph.setdefault(name, {}).update((other, None) for other in scope if other != name)
-
-    for name in first:
-        neighbours = graph.pop(name)
-        for other in neighbours:
-            graph[other] = {third: None for third in (*graph[other], *neighbours) if third not in (name, other)}
 
     def cells(links: Graph, name: str) -> float:
         if len(links[name]) > CROWDED:
@@ -37,15 +39,18 @@ def elimination_order(
         added = sum(sizes[a] * sizes[b] for a, b in pairs if b not in links[a])
         return added + math.log(cells(links, name)) / 1000
 
+    early: list[str] = []
+    if first:
+        _, early, graph = _greedy(graph, graph.keys() - set(first), cells, cells)
     best = _greedy(graph, keep, cells, cells)
-    if best[0] > CHEAP_CELLS * len(graph):
-        best = min(best, _greedy(graph, keep, new_links, cells))
-    return [*first, *best[1]]
+    if best.cells > CHEAP_CELLS * len(graph):
+        best = min(best, _greedy(graph, keep, new_links, cells), key=lambda tried: tried.cells)
+    return [*early, *best.order]
 
 
 def _greedy(
     graph: Graph, keep: Collection[str], cost: Callable[[Graph, str], float], cells: Callable[[Graph, str], float]
-) -> tuple[float, list[str]]:
+) -> _Order:
     links = {name: dict(neighbours) for name, neighbours in graph.items()}
     costs = {name: cost(links, name) for name in links if name not in keep}
     queue = sorted((value, name) for name, value in costs.items())
@@ -56,7 +61,8 @@ def _greedy(
             continue
         total += cells(links, name)
         if len(links[name]) > CROWDED:  # the plan will be refused or split, so any order will do
-            return total, order + sorted(costs, key=costs.__getitem__)
+            left = {name: {n: None for n in links[name] if n not in costs} for name in links if name not in costs}
+            return _Order(total, order + sorted(costs, key=costs.__getitem__), left)
         del costs[name]
         order.append(name)
         neighbours = links.pop(name)
@@ -71,4 +77,4 @@ def _greedy(
             if other in costs and (value := cost(links, other)) != costs[other]:
                 costs[other] = value
                 heapq.heappush(queue, (value, other))
-    return total, order
+    return _Order(total, order, links)

@@ -160,8 +160,9 @@ class Structure:
     def plan(self, question: Question) -> Plan:
         keep, observed, partial, supplied, purpose, first = question
         entangled = {*keep, *(name for scope in supplied for name in scope)}
-        wanted = ancestors(self.parents, [*entangled, *observed, *partial])
-        tables = [name for name in self.parents if purpose == "whole" or name in wanted]
+        asked = self.parents.keys() - first if purpose == "whole" else [*observed, *partial]
+        wanted = ancestors(self.parents, [*entangled, *asked])
+        tables = [name for name in self.parents if name in wanted]
         indexed = observed - entangled
         if purpose != "whole":
             indexed |= partial - entangled - {parent for name in tables for parent in self.parents[name]}

@@ -18,6 +18,7 @@ from ..data.variables import Variable
 from ..errors import DataError, OptionError, counted, listing, log, quoted
 from ..model.space import TIE
 from .prepared import Prepared, most_probable, note_if_only_tuned
+from .questions import weights_by_row
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,25 @@ class Costs:
             )
         return cls(tuple(map(spell, given)), matrix)
 
+    def decide(self, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's decision of least expected cost, which is −1 for an impossible row; and that cost."""
+        expected = np.einsum("ds,sr->dr", self.matrix, chances)
+        least = expected.min(axis=0)
+        return most_probable(np.where(np.isnan(least), np.nan, expected <= least + TIE * abs(self.matrix).max())), least
+
+
+class Reason(NamedTuple):
+    """One rank of the findings, by row. A row with too few that matter has None and NaN."""
+
+    findings: np.ndarray
+    bits: np.ndarray
+
 
 class Predictions(NamedTuple):
     choices: np.ndarray | None  # positions among the labels, −1 for an impossible row; None for a numeric target
     numbers: np.ndarray  # a line for each of `number_names`
     tally: Tally
+    reasons: Sequence[Reason] = ()
 
 
 @dataclass(frozen=True)
@@ -54,11 +69,11 @@ class Predictor:
     reading: Reading
     costs: Costs | None = None
     ratios: np.ndarray | None = None  # of each class's share where the model is used to its share in the model
+    reasons: int = 0
 
     @cached_property
     def _encoder(self) -> Encoder:
-        reading = replace(self.reading, weights=None, sampling_weights=None, missing=None)
-        return Encoder(tuple(self.prepared.model.variables.values()), reading, evidence=True)
+        return Encoder.of_evidence(self.prepared.model.variables.values(), self.reading)
 
     def request(self, keep: Sequence[str] = ()) -> Request:
         """Any of the evidence columns, and all of the kept ones."""
@@ -81,6 +96,10 @@ class Predictor:
             return ["prediction", "sd"]
         return [f"P({state})" for state in self.target.states] + (["expected_cost"] if self.costs else [])
 
+    @property
+    def reason_names(self) -> list[tuple[str, str]]:
+        return [(f"reason_{rank}", f"bits_{rank}") for rank in range(1, self.reasons + 1)]
+
     def rows(self, batch: Batch) -> Rows:
         """With the target unobserved, whatever its column holds."""
         columns = {name: column for name, column in batch.columns.items() if name != self.target.name}
@@ -95,14 +114,21 @@ class Predictor:
             return Predictions(None, np.array([values[0], np.sqrt(values[1])]), rows.tally)
         if self.ratios is not None:
             values = values * self.ratios[:, None] / (self.ratios @ values)
+        reasons = self._reasons(rows, most_probable(values)) if self.reasons else ()
         if self.costs is None:
-            return Predictions(most_probable(values), values, rows.tally)
-        expected = np.einsum("ds,sr->dr", self.costs.matrix, values)
-        least = expected.min(axis=0)
-        choices = most_probable(
-            np.where(np.isnan(least), np.nan, expected <= least + TIE * abs(self.costs.matrix).max())
-        )
-        return Predictions(choices, np.vstack([values, least]), rows.tally)
+            return Predictions(most_probable(values), values, rows.tally, reasons)
+        choices, least = self.costs.decide(values)
+        return Predictions(choices, np.vstack([values, least]), rows.tally, reasons)
+
+    def _reasons(self, rows: Rows, states: np.ndarray) -> list[Reason]:
+        bits, reasons = weights_by_row(self.prepared, rows, self.target.name, states, self.ratios), []
+        for ranked in np.argsort(-abs(bits).round(10), axis=0, kind="stable")[: self.reasons]:
+            findings, own = np.full(len(rows), None), bits[ranked, np.arange(len(rows))]
+            for at, variable in enumerate(rows.variables.values()):
+                chosen = np.flatnonzero((ranked == at) & (own != 0))
+                findings[chosen] = _in_words(variable, rows, chosen)
+            reasons.append(Reason(findings, np.where(own == 0, np.nan, own)))
+        return reasons
 
     def report(self, tally: Tally, source: str) -> None:
         tally.report({})
@@ -115,3 +141,11 @@ class Predictor:
         variables = self.prepared.model.variables
         if tally.absent or tally.unknown or not all(variables[name].has_missing_state for name in tally.missing):
             note_if_only_tuned(self.prepared.model)
+
+
+def _in_words(variable: Variable, rows: Rows, chosen: np.ndarray) -> Any:
+    if variable.textual:
+        return variable.name
+    if variable.numeric:
+        return [f"{variable.name}={variable.spelt(value)}" for value in rows.numbers[variable.name][chosen].tolist()]
+    return np.array([f"{variable.name}={state}" for state in variable.states], object)[rows[variable.name][chosen]]

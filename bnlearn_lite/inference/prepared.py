@@ -8,7 +8,7 @@ import numpy as np
 from ..data.groups import members
 from ..data.rows import Rows
 from ..data.statistics import Counts
-from ..errors import log
+from ..errors import QueryError, log
 from ..model.network import Network
 from ..model.space import TIE, Model, is_only_tuned, normalised
 from ..notes import SERIOUS
@@ -19,6 +19,7 @@ from .numeric import expected_with_numbers, integrated_posterior, mix_moments
 from .plan import Purpose, Scope
 
 Soft = Sequence[Likelihood]
+FAR_ODDS = 200  # log odds past which probabilities may have underflowed
 
 
 class Member(NamedTuple):
@@ -68,13 +69,13 @@ class Prepared(NamedTuple):
     rule: str
     members: list[Member]
 
-    def _say(self, member: Member, evidence: np.ndarray) -> np.ndarray:
+    def say(self, member: Member, evidence: np.ndarray) -> np.ndarray:
         """The log of a member's say in each row, before normalising."""
         if self.rule == "bayes":
             return member.log_weight + evidence
         return np.where(evidence > -np.inf, member.log_weight, -np.inf)
 
-    def _parts(self, rows: Rows, targets: Scope) -> list[tuple["Prepared", np.ndarray]]:
+    def parts(self, rows: Rows, targets: Scope) -> list[tuple["Prepared", np.ndarray]]:
         """Where a classifier's tuned tables answer for some of the rows: them and us, each with its rows."""
         model = self.model
         if not (isinstance(model, Network) and model.tuned and model.fitted and targets == (model.fitted.target,)):
@@ -85,11 +86,17 @@ class Prepared(NamedTuple):
 
     def answering(self, evidence: Evidence, targets: Scope) -> "Prepared":
         """What gives the posterior in this case, and so must answer any further question about that."""
-        return parts[0][0] if (parts := self._parts(evidence.row, targets)) else self
+        return parts[0][0] if (parts := self.parts(evidence.row, targets)) else self
+
+    def note_if_tuned(self, evidence: Evidence, target: str) -> None:
+        """For a question that only the counted tables can answer."""
+        note_if_only_tuned(self.model)
+        if self.answering(evidence, (target,)) is not self:
+            log.warning("This is by the counted tables. With so many findings, query answers by the tuned ones.")
 
     def posterior(self, rows: Rows, targets: Scope, soft: Soft = ()) -> Posterior:
         """For each row, P(targets | its observed cells)."""
-        if len(parts := self._parts(rows, targets)) < 2:
+        if len(parts := self.parts(rows, targets)) < 2:
             return (parts[0][0] if parts else self)._mixed(rows, targets, soft)
         whole = Posterior(np.empty((self.model.variables[targets[0]].size, len(rows))), np.empty(len(rows)))
         for part, chosen in parts:
@@ -100,7 +107,7 @@ class Prepared(NamedTuple):
     def log_posterior(self, rows: Rows, target: str) -> np.ndarray:
         """A line for each state. It is slower, and right where the posterior itself would underflow."""
         logs = np.empty((self.model.variables[target].size, len(rows)))
-        for part, chosen in self._parts(rows, (target,)) or [(self, np.arange(len(rows)))]:
+        for part, chosen in self.parts(rows, (target,)) or [(self, np.arange(len(rows)))]:
             for state in range(len(logs)):
                 supposed = rows.take(chosen)
                 supposed[target][:] = state
@@ -116,7 +123,7 @@ class Prepared(NamedTuple):
         total, mixed, numeric = np.full(len(rows), -np.inf), None, targets[0] in rows.numbers
         for member in self.members:
             values, evidence = member.run(rows, targets, purpose, soft, len(self.members))
-            say, values = self._say(member, evidence), np.nan_to_num(values, copy=False)
+            say, values = self.say(member, evidence), np.nan_to_num(values, copy=False)
             before, total = total, np.logaddexp(total, say)
             parts = np.exp(np.array([before, say]) - np.where(total > -np.inf, total, 0))
             if mixed is None:
@@ -133,21 +140,36 @@ class Prepared(NamedTuple):
     def log_evidence(self, rows: Rows, soft: Soft = ()) -> np.ndarray:
         return np.logaddexp.reduce([member.log_weight + member.log_evidence(rows, soft) for member in self.members])
 
-    def log_odds(self, rows: Rows, soft: Soft, event: Likelihood, opposite: Likelihood) -> np.ndarray:
-        """Both sides stay in logs, so the odds are right even where the posterior rounds to one."""
-        total = np.full((2, len(rows)), -np.inf)
-        with np.errstate(invalid="ignore"):
-            for member in self.members:
-                joint = np.array([member.log_evidence(rows, [*soft, side]) for side in (event, opposite)])
-                both = np.logaddexp(*joint)
-                total = np.logaddexp(total, np.where(both > -np.inf, self._say(member, both) + joint - both, -np.inf))
-            return total[0] - total[1]
+    def log_odds(self, rows: Rows, soft: Soft, target: str, states: np.ndarray) -> np.ndarray:
+        """Of each row's own state of the target. They are right even where the posterior rounds to one."""
+        holds = np.arange(self.model.variables[target].size)[:, None] == states
+        chances = self._mixed(rows, (target,), soft).values
+        with np.errstate(divide="ignore", invalid="ignore"):
+            odds = np.log((chances * holds).sum(axis=0)) - np.log((chances * ~holds).sum(axis=0))
+            if len(far := np.flatnonzero(abs(odds) > FAR_ODDS)):
+                sides = [Likelihood((target,), np.log(side[:, far] * 1.0)) for side in (holds, ~holds)]
+                part, known, total = rows.take(far), [given.take(far) for given in soft], np.array(-np.inf)
+                for member in self.members:
+                    joint = np.array([member.log_evidence(part, [*known, side]) for side in sides])
+                    both = np.logaddexp(*joint)
+                    total = np.logaddexp(
+                        total, np.where(both > -np.inf, self.say(member, both) + joint - both, -np.inf)
+                    )
+                odds[far] = total[0] - total[1]
+        return odds
+
+    def only_member(self, question: str) -> Member:
+        if len(self.members) > 1:
+            raise QueryError(
+                f"{question} needs a single network, and this is a set of them. Give --rule map or --rule ml."
+            )
+        return self.members[0]
 
     def shares(self, evidence: Evidence) -> list[tuple[Member, float]]:
         """The members that have a say in one case, each with its share."""
         if len(self.members) == 1:  # spared the evidence's probability, whose plan may be far wider than the answer's
             return [(self.members[0], 1.0)]
-        says = np.concatenate([self._say(m, m.log_evidence(evidence.row, evidence.soft)) for m in self.members])
+        says = np.concatenate([self.say(m, m.log_evidence(evidence.row, evidence.soft)) for m in self.members])
         evidence.require_possible(says.max())
         pairs = zip(self.members, np.exp(normalised(says)).tolist(), strict=True)
         return [(member, share) for member, share in pairs if share > 0]

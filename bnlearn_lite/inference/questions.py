@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.cells import MISSING
-from ..errors import QueryError
+from ..data.rows import Rows
+from .completion import fill_states
 from .evidence import Evidence
 from .logspace import Likelihood
-from .numeric import likelihoods
 from .plan import Scope
 from .prepared import Prepared, most_probable
 
@@ -54,11 +54,10 @@ def weights_of_evidence(prepared: Prepared, evidence: Evidence, target: str, pos
             soft[name][:, at] = 0
     for at, (name, _, rest) in enumerate(rests, len(names)):
         rows.numbers[name][at] = rest
-    holds = np.arange(variables[target].size)[:, None] == best
-    event, opposite = (Likelihood((target,), np.where(side, 0.0, -np.inf)) for side in (holds, ~holds))
-    odds = prepared.log_odds(rows, [Likelihood((name,), logs) for name, logs in soft.items()], event, opposite)
-    with np.errstate(invalid="ignore"):
-        bits = iter((np.where(odds[:-1] == odds[-1], 0, odds[-1] - odds[:-1]) / math.log(2)).tolist())
+    odds = prepared.log_odds(
+        rows, [Likelihood((n,), logs) for n, logs in soft.items()], target, np.full(len(rows), best)
+    )
+    bits = iter(_bits_gained(odds[-1], odds[:-1]).tolist())
 
     def ranked(keys: Iterable[str]) -> dict[str, float]:
         return dict(sorted(zip(keys, bits, strict=False), key=lambda pair: -abs(pair[1])))
@@ -68,13 +67,35 @@ def weights_of_evidence(prepared: Prepared, evidence: Evidence, target: str, pos
     )
 
 
+def weights_by_row(
+    prepared: Prepared, rows: Rows, target: str, states: np.ndarray, ratios: np.ndarray | None
+) -> np.ndarray:
+    """The weights of each row's findings for its own state, as (variables, rows). `ratios` scale the classes."""
+    bits, soft = np.zeros(rows.codes.shape), [] if ratios is None else [Likelihood((target,), np.log(ratios)[:, None])]
+    for part, chosen in prepared.parts(rows, (target,)) or [(prepared, np.arange(len(rows)))]:
+        whole = part.log_odds(rows.take(chosen), soft, target, states[chosen])
+        for line, variable in zip(bits, rows.variables.values(), strict=True):
+            if len(seen := np.flatnonzero((rows[variable.name][chosen] >= 0) & (states[chosen] >= 0))):
+                without = rows.take(chosen[seen])
+                without[variable.name][:] = MISSING
+                if variable.numeric:
+                    without.numbers[variable.name][:] = variable.blanks(len(seen))
+                line[chosen[seen]] = _bits_gained(
+                    whole[seen], part.log_odds(without, soft, target, states[chosen[seen]])
+                )
+    return bits
+
+
+def _bits_gained(odds: np.ndarray, without: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return np.where((odds == without) | (abs(odds - without) < 1e-12), 0, odds - without) / math.log(2)
+
+
 def best_explanation(prepared: Prepared, evidence: Evidence) -> tuple[dict[str, str], float]:
     """The jointly most probable states of all the unobserved discrete variables, and their log probability."""
-    if len(prepared.members) > 1:
-        raise QueryError("The most probable explanation needs a single network. Give --rule map or --rule ml.")
-    member, row = prepared.members[0], evidence.row
-    states, joint = member.engine.best_states(row, [*evidence.soft, *likelihoods(member.network, row)])
+    member, row = prepared.only_member("The most probable explanation"), evidence.row
+    filled, (joint,) = fill_states(member, row, evidence.soft, np.ones(1, int), None)
     evidence.require_possible(joint)
     hidden = [variable for name, variable in row.variables.items() if variable.size and row.first[name] < 0]
-    chosen = {variable.name: variable.states[states.get(variable.name, 0)] for variable in hidden}
-    return chosen, min(0.0, joint - log_probability(prepared, evidence))
+    chosen = {variable.name: variable.states[filled.first[variable.name]] for variable in hidden}
+    return chosen, min(0.0, float(joint) - log_probability(prepared, evidence))

@@ -1,5 +1,7 @@
 """Simulating rows from a model."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..data.groups import flat_index
@@ -15,10 +17,7 @@ def draw_rows(prepared: Prepared, count: int, rng: np.random.Generator) -> Rows:
         return _ancestral(first, count, rng)
     rows = _empty(first, count)
     for member, chosen in prepared.deal(count, rng):
-        part = _ancestral(member.network, len(chosen), rng)
-        rows.codes[:, chosen] = part.codes
-        for name, values in part.numbers.items():
-            rows.numbers[name][chosen] = values
+        rows.put(chosen, _ancestral(member.network, len(chosen), rng))
     return rows
 
 
@@ -31,8 +30,21 @@ def _empty(network: Network, count: int) -> Rows:
 def _ancestral(network: Network, count: int, rng: np.random.Generator) -> Rows:
     rows = _empty(network, count)
     for name in network.order:
-        table, node = network.tables[name], network.nodes[name]
-        levels = table.levels(node)
-        lines = flat_index((rows[level.name] for level in levels), (level.size for level in levels), count)
-        rows.numbers.get(name, rows[name])[:] = table.draw(node, rows, lines, rng)
+        rows.numbers.get(name, rows[name])[:] = _drawn(network, name, rows, rng)
     return rows
+
+
+def draw_blanks(network: Network, rows: Rows, names: Iterable[str], rng: np.random.Generator) -> None:
+    """Given their parents alone, which is right where nothing that descends from a blank is observed."""
+    for name in names:
+        if len(blank := np.flatnonzero(rows[name] < 0)):
+            values = _drawn(network, name, rows, rng)[blank]
+            rows[name][blank] = 0
+            rows.numbers.get(name, rows[name])[blank] = values
+
+
+def _drawn(network: Network, name: str, rows: Rows, rng: np.random.Generator) -> np.ndarray:
+    table, node = network.tables[name], network.nodes[name]
+    levels = table.levels(node)
+    lines = flat_index((rows[level.name] for level in levels), (level.size for level in levels), len(rows))
+    return table.draw(node, rows, lines, rng)

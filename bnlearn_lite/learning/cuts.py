@@ -9,6 +9,7 @@ import numpy as np
 from .. import limits
 from ..data.dates import round_date
 from ..data.encoding import Encoder
+from ..data.labels import number_text
 from ..data.rows import Rows
 from ..data.variables import Variable
 from ..errors import listing, log
@@ -162,6 +163,24 @@ def bin_variables(
     sketches = source.total(encoder.request, lambda batch: Sketches.of(encoder(batch), target)).columns
     quantiles = bins or (QUANTILES if target is None else None)
     return [v.cut(sketches[v.name].cuts(quantiles, v.dated)) if v.uncut else v for v in variables]
+
+
+def medians_by_interval(source: Source, variables: Iterable[Variable]) -> dict[str, list[float]]:
+    """For each cut variable whose column holds numbers. An interval that holds none of them gets one of its own."""
+    cut = [v for v in variables if v.cuts is not None and not any(map(number_text, v.states))]
+    if not cut:
+        return {}
+    encoder = Encoder.of_evidence((replace(v, states=(), cuts=None) for v in cut), source.reading)
+    sketches, found = source.total(encoder.request, lambda batch: Sketches.of(encoder(batch), None)).columns, {}
+    for variable in (variable for variable in cut if len(sketches[variable.name].lows)):
+        sketch, cuts = sketches[variable.name], variable.cuts or ()
+        states, finite = np.searchsorted(cuts, sketch.lows, "right"), abs(sketch.lows) < limits.MAGNITUDE
+        found[variable.name] = [cuts[0] - 1 if cuts else 0.0, *cuts]
+        for state in np.unique(states[finite]).tolist():
+            inside = np.flatnonzero((states == state) & finite)
+            below = sketch.weights[inside].cumsum()
+            found[variable.name][state] = float(sketch.lows[inside[np.searchsorted(below, below[-1] / 2)]])
+    return found
 
 
 def note_cuts(variables: Iterable[Variable]) -> None:

@@ -1,6 +1,6 @@
 """Every discrete estimator is a Dirichlet prior and a choice of mean or mode."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -35,6 +35,30 @@ class Beta(NamedTuple):
     b: float
 
 
+class Confidence(NamedTuple):
+    """The cases that each row of a given table is worth."""
+
+    default: float | None = None
+    by_name: Mapping[str, float] = {}
+
+    @property
+    def given(self) -> bool:
+        return self.default is not None or bool(self.by_name)
+
+    def of(self, network: Network, names: Iterable[str]) -> dict[str, float]:
+        """For those of these tables that it speaks of. To name any other is refused."""
+        found = dict.fromkeys(names, self.default)
+        for text, cases in self.by_name.items():
+            if (name := find_variable(network.variables, text)) not in found:
+                why = "it has its own counts or prior" if name in network.tables else "it has no table"
+                raise OptionError(f"--confidence would be ignored for {quoted(name)}: {why}.")
+            found[name] = cases
+        return {name: cases for name, cases in found.items() if cases is not None}
+
+
+NO_CONFIDENCE = Confidence()
+
+
 @dataclass(frozen=True)
 class Estimator:
     """`priors` holds, by variable, a Beta, α as a prior file gives it, or a table whose own prior carries on."""
@@ -43,6 +67,7 @@ class Estimator:
     alpha: float | None = None
     ess: float | None = None
     confidence: float | None = None
+    confidences: dict[str, float] | None = None  # of the tables that have one of their own
     backoff: float | None = None  # smooths each table toward the one without its last parent, by this many cases
     unbiased: bool = False
     priors: Mapping[str, Any] = field(default_factory=dict)
@@ -50,19 +75,19 @@ class Estimator:
     learnt: Mapping[str, np.ndarray] = field(default_factory=dict)  # by variable, once it has `seen` the statistics
 
     @classmethod
-    def chosen(cls, options: EstimatorOptions, confidence: float | None = None) -> "Estimator":
+    def chosen(cls, options: EstimatorOptions, confidence: Confidence = NO_CONFIDENCE) -> "Estimator":
         """From a user's options, refusing those that the method would ignore. `options.prior` is a dict by now."""
         priors = _with_betas(options.prior or {}, options.beta)
         given = {name: value for name, value in vars(options).items() if name in _TAKEN_BY and value}
-        given |= {"confidence": confidence} if confidence else {}
-        method = options.method or ("bayes" if confidence else "map" if priors else "laplace")
+        given |= {"confidence": confidence} if confidence.given else {}
+        method = options.method or ("bayes" if confidence.given else "map" if priors else "laplace")
         for name in given:
             if method not in _TAKEN_BY[name]:
                 takers = " or --method ".join(_TAKEN_BY[name])
                 raise OptionError(f"--{name} is for --method {takers}; {method} would ignore it.")
         alpha = _alpha("--alpha", options.alpha, method) if options.alpha else {"map": 2.0, "bayes": 1.0}.get(method)
         ess = float(options.ess or 1) if method == "bdeu" else None
-        return cls(method, alpha, ess, confidence and float(confidence), unbiased=bool(options.unbiased), priors=priors)
+        return cls(method, alpha, ess, unbiased=bool(options.unbiased), priors=priors)
 
     @classmethod
     def resumed(cls, network: Network) -> "Estimator":
@@ -112,13 +137,18 @@ class Estimator:
             priors[name] = prior
         return replace(self, priors=priors, stated_priors=tuple(priors))
 
-    def trusting(self, network: Network, names: Sequence[str], confidence: float) -> "Estimator":
-        """Take these tables of the network as priors worth so many cases a row."""
-        priors = {**self.priors, **{name: network.tables[name].trusted(confidence) for name in names}}
-        if others := other_kinds(network.variables[name] for name in names if priors[name] is None):
-            raise OptionError(f"--confidence is for tables of probabilities, and {others}. Fit it anew.")
+    def trusting(self, network: Network, names: Sequence[str], confidence: Confidence) -> "Estimator":
+        """Take these tables of the network as priors, so far as the confidence speaks of them."""
+        cases = confidence.of(network, names)
+        priors = {**self.priors, **{name: network.tables[name].trusted(cases[name]) for name in cases}}
+        if others := other_kinds(network.variables[name] for name in cases if priors[name] is None):
+            raise OptionError(
+                f"--confidence is for tables of probabilities, and {others}. Fit it anew, and name the others by VAR=C."
+            )
         stated = tuple(priors) if self.follows_counts else self.stated_priors
-        return replace(self, confidence=confidence, priors=priors, stated_priors=stated)
+        own = (self.confidences or {}) | {name: worth for name, worth in cases.items() if worth != confidence.default}
+        default = confidence.default or self.confidence
+        return replace(self, confidence=default, confidences=own or None, priors=priors, stated_priors=stated)
 
     def closed(self) -> frozenset[str]:
         """The variables that can take no new state, because a prior is given by their states."""

@@ -31,7 +31,9 @@ def expert_tables(network: Network) -> list[str]:
     def informed(name: str, table: Table) -> bool:
         if name in bare and "prior" not in table.arrays():
             return not np.allclose(table.values, table.placeholder(table.shape(network.nodes[name])), atol=1e-3)
-        return record is None or bool(record.confidence) or name in bare or name in record.stated_priors
+        if record is None or record.confidence or name in bare:
+            return True
+        return name in record.stated_priors or name in (record.confidences or ())
 
     return [name for name, table in network.tables.items() if informed(name, table)]
 

@@ -14,7 +14,7 @@ from ..model.space import HypothesisSpace, Model, families_of, networks_of
 from ..options.groups import EmOptions
 from .counting import Intake
 from .em import expected_statistics
-from .estimators import Estimator
+from .estimators import NO_CONFIDENCE, Confidence, Estimator
 from .fitting import make_record, saved_statistics, with_tables, without_statistics
 from .ranking import Ranking
 
@@ -45,28 +45,30 @@ def check_no_em(options: EmOptions) -> None:
         raise OptionError(f"{', '.join(given)} would be ignored without --missing em.")
 
 
-def update_model(model: Model, intake: Intake, confidence: float | None) -> Model:
+def update_model(model: Model, intake: Intake, confidence: Confidence) -> Model:
     """A network, or an averaged classifier, which keeps its members' weights."""
     if isinstance(model, Network) and model.tuned:
         if model.fitted and model.fitted.class_prior:
             raise OptionError("Further rows would undo --class-prior in this model's tuned tables. Train it anew.")
         tuned = update_model(model.tuned.model, intake, confidence)
-        counted = update_model(model.rebuilt(tuned=None), intake, None)
+        counted = update_model(model.rebuilt(tuned=None), intake, NO_CONFIDENCE)
         record = structs.replace(counted.fitted or Fitted(), confidence=tuned.fitted and tuned.fitted.confidence)
         return counted.rebuilt(fitted=record, tuned=model.tuned._replace(model=tuned))
     networks, record = networks_of(model), model.fitted or Fitted()
     networks[0].require_tables()
     estimators, bare = list(map(Estimator.resumed, networks)), list(map(without_statistics, networks))
-    if any(bare) and confidence is None:
-        raise NetworkError(
-            f"The tables of {listing(next(filter(None, bare)))} have no counts behind them, being an expert's, edited "
-            "or tuned. Give --confidence C, to take them as a prior worth C cases a row."
-        )
-    if confidence is not None:
+    for network, names in zip(networks, bare, strict=True):
+        spoken_of = confidence.of(network, names)
+        if unweighed := [name for name in names if name not in spoken_of]:
+            raise NetworkError(
+                f"The tables of {listing(unweighed)} have no counts behind them, being an expert's, edited or tuned. "
+                "Give --confidence C, to take them as a prior worth C cases a row."
+            )
+    if confidence.given:
         if not any(bare):
             raise OptionError("--confidence would be ignored: every table has its counts. To discount them, use fit.")
         triples = zip(estimators, networks, bare, strict=True)
-        estimators = [own.trusting(net, names, float(confidence)) if names else own for own, net, names in triples]
+        estimators = [own.trusting(net, names, confidence) if names else own for own, net, names in triples]
     if record.em:
         log.warning("The model was fitted by EM: its earlier expected counts are kept as they are.")
     kept = {name: getattr(record, name) for name in ("target", "kind", "chosen", "em", "search", "class_prior")}

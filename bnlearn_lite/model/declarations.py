@@ -16,6 +16,7 @@ from ..errors import NetworkError, listing, quoted
 from .checks import check_keys, check_name, finite_numbers, repeated
 from .kinds import KINDS, DiscreteTable, kind_of
 from .kinds.base import Node, Table
+from .labelled import from_frame, from_rows
 
 
 def declare_variable(name: str, declared: Any) -> Variable:
@@ -111,6 +112,8 @@ def declare_table(name: str, declared: Any, graph_parents: Sequence[str], variab
     kind, subject = kind_of(variables[name]), f"The table of {quoted(name)}"
     if isinstance(declared, kind):
         parents: Any = declared.parents
+    elif framed := hasattr(declared, "iloc"):
+        parents = graph_parents
     elif not isinstance(declared, Mapping):
         raise NetworkError(f'{subject} must be written as {{"parents": [...], "table": [[...], ...]}}.')
     elif "table" in declared and "parents" not in declared and len(graph_parents) > 1:
@@ -124,7 +127,9 @@ def declare_table(name: str, declared: Any, graph_parents: Sequence[str], variab
     if unsettled := [member for member in (*parents, name) if not variables[member].settled]:
         raise NetworkError(f'{subject} needs the states of {listing(unsettled)}. List them under "variables".')
     node = Node.of(variables, (*parents, name))
-    if not isinstance(declared, Table):
-        return kind.read(node, declared)
-    declared.check_shape(node)
-    return declared
+    if isinstance(declared, Table):
+        declared.check_shape(node)
+        return declared
+    if framed:
+        return from_frame(kind, node, declared)
+    return from_rows(kind, node, declared) if "rows" in declared else kind.read(node, declared)

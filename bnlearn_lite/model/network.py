@@ -44,7 +44,8 @@ class Network(Immutable):
         By name: a list of states, `{"cuts": [...]}`, a kind such as `{"type": "gaussian"}`, or None to take the states
         from the data.
     cpts : dict, optional
-        By name: `{"parents": [...], "table": [[...], ...]}`, with a row for each configuration of the parents.
+        By name: `{"parents": [...], "table": [[...], ...]}`, with a row for each configuration of the parents;
+        `{"rows": [{"given": {...}, "p": {...}}, ...]}`; or a frame such as `cpt` gives, matched by label.
     name : str, optional
     metadata : optional
         Anything that JSON can hold, to keep with the network.
@@ -146,6 +147,46 @@ class Network(Immutable):
         if index is not None and index.nlevels == 1:
             index = index.get_level_values(0)
         return pd.DataFrame(table.values.copy(), index, pd.Index(columns, name=name))
+
+    def replace(
+        self,
+        *,
+        add_edges: Iterable[Sequence[str]] = (),
+        remove_edges: Iterable[Sequence[str]] = (),
+        variables: Mapping[str, Any] | None = None,
+        remove_variables: str | Iterable[str] = (),
+        cpts: Mapping[str, Any] | None = None,
+    ) -> "Network":
+        """A new network with these changes.
+
+        A table whose family is unchanged keeps its counts. Any other is left out, with a note, unless `cpts` gives it.
+
+        Parameters
+        ----------
+        add_edges, remove_edges : list of (str, str)
+        variables : dict, optional
+            Variables to add, or to declare anew, as for the constructor.
+        remove_variables : list of str
+            Their edges go with them.
+        cpts : dict, optional
+            Tables, as for the constructor.
+
+        Returns
+        -------
+        Network
+
+        Examples
+        --------
+        >>> import bnlearn_lite as bn
+        >>> table = bn.load("asia").cpt("lung")
+        >>> table.loc["yes"] = [0.2, 0.8]
+        >>> round(float(bn.query(bn.load("asia").replace(cpts={"lung": table}), "lung")["yes"]), 3)
+        0.105
+        """
+        from .editing import edited  # late, since it builds on this module
+
+        gone = [remove_variables] if isinstance(remove_variables, str) else remove_variables or ()
+        return edited(self, _pairs(add_edges or ()), _pairs(remove_edges or ()), variables or {}, gone, cpts or {})
 
     def to_networkx(self) -> "nx.DiGraph":
         """A graph of one's own, which `from_networkx` turns back into this network.

@@ -55,6 +55,7 @@ class Fitted(Record, frozen=True):
     sampling_weights: str | None = None
     sampling: WeightSums | None = None
     class_prior: dict[str, float] | None = None  # the target's shares, where they are not those of the rows
+    confidences: dict[str, float] | None = None  # of the tables that have one of their own
 
     def reading(self, given: Reading) -> Reading:
         """Read further rows as the first were read, unless told otherwise. A file's own layout never carries over."""

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -113,6 +113,12 @@ class HypothesisSpace(Immutable):
         """The `map` or `ml` hypothesis; a tie goes to the first."""
         logs = self._log_weights[rule]
         return self.hypotheses[np.argmax(logs >= logs.max() - TIE * max(1, abs(logs.max())))]
+
+    def replace(self, **changes: Any) -> NoReturn:
+        raise NetworkError(
+            "A hypothesis space cannot be changed, since its weights belong to its networks as they are. Change the "
+            "network of one of its hypotheses, and build a new space."
+        )
 
     def _arguments(self) -> dict[str, Any]:
         names = ("hypotheses", "name", "metadata", "fitted", "scoring")

@@ -16,17 +16,39 @@ def _plot(what: str) -> dict[str, Option]:
     return {"plot": Option(f"A .svg, .png or .pdf file, for a chart of {what}.", metavar="FILE", python="path")}
 
 
+def _reading_without(*names: str) -> dict[str, Option]:
+    return {name: option for name, option in ReadingOptions.declared().items() if name not in names}
+
+
 JSON = {"json": Option("Give the result as JSON.", bool, default=False)}
 _JOBS = ReadingOptions.declared("jobs")
 _RULE = {"rule": Option("How a hypothesis space predicts.", choices=RULES, default="bayes")}
 _GIVEN = {"given": Option("A finding.", metavar="VAR=VALUE", repeat=True)}
+_CASE = _GIVEN | {
+    "one_of": Option("A state that the variable may be in, as VAR=STATE.", metavar="VAR=STATE", repeat=True),
+    "likelihood": Option(
+        "Soft evidence, once for each state.", (str, float), "VAR=STATE L", repeat=True, python="list of (str, L)"
+    ),
+    "do": Option(
+        "Set a variable from outside, cutting the edges into it.", metavar="VAR=VALUE", repeat=True, python="dict"
+    ),
+}
+_COSTS = Option(
+    'Decide by least expected cost: {"decision": {"true state": cost}}.', metavar="FILE", python="dict or path"
+)
+_KEEP = Option("A column to copy to the output.", metavar="COLUMN", repeat=True)
 _KIND = Option("Naive Bayes, its tree-augmented or averaged form, or the best on trial.", choices=CLASSIFIERS)
 _MODEL_OUTPUT = _output("The file to save the model in.")
 _ROWS_OUTPUT = _output("A .csv, .csv.gz, .parquet or .xlsx file to stream the rows to; - prints them.", False) | {
     "raw": Option("Put no apostrophe before text that a spreadsheet would run.", bool, default=False),
     "typed": Option("Give integers or booleans where all of a variable's states spell them.", bool, default=False),
 }
-_CONFIDENCE = Option("Take tables without counts as a prior worth so many cases a row.", float)
+_CONFIDENCE = Option(
+    "Take tables without counts as a prior worth C cases a row; or with VAR=C, that variable's.",
+    metavar="[VAR=]C",
+    repeat=True,
+    python="float, {variable: C}, or a list such as [5, 'Rain=100']",
+)
 _CLASS_PRIOR = Option(
     "A class's share where the model is used, if not that of the training rows.",
     metavar="STATE=P",
@@ -39,7 +61,9 @@ OPTIONS: dict[str, dict[str, Option]] = {
     "fit": {
         **_MODEL_OUTPUT,
         **EstimatorOptions.declared(),
-        "confidence": Option("Take the network's own tables as a prior worth so many cases a row.", float),
+        "confidence": replace(
+            _CONFIDENCE, help=_CONFIDENCE.help.replace("tables without counts", "the network's tables")
+        ),
         **ReadingOptions.declared(),
         **EmOptions.declared(),
     },
@@ -78,6 +102,10 @@ OPTIONS: dict[str, dict[str, Option]] = {
         "network": Option("A network to fit in each fold.", metavar="FILE", repeat=True, python="models or paths"),
         "model": Option("A fitted model to test as it stands.", metavar="FILE", repeat=True, python="models or paths"),
         "folds": Option("The number of stratified folds; else 5.", int, least=2),
+        "costs": _COSTS,
+        **_output("A .csv, .parquet or .xlsx file for each row's out-of-fold prediction.", required=False),
+        "keep": _KEEP,
+        "raw": _ROWS_OUTPUT["raw"],
         **_plot("the confusion matrix and the calibration"),
         **_TRAINING,
         **ReadingOptions.declared(hidden=["scheduler"]),
@@ -94,26 +122,23 @@ OPTIONS: dict[str, dict[str, Option]] = {
         **ReadingOptions.declared(hidden=["scheduler"]),
     },
     "query": {
-        **_GIVEN,
-        "one_of": Option("A state that the variable may be in, as VAR=STATE.", metavar="VAR=STATE", repeat=True),
-        "likelihood": Option(
-            "Soft evidence, once for each state.", (str, float), "VAR=STATE L", repeat=True, python="list of (str, L)"
-        ),
+        **_CASE,
         "interval": Option("Add a credible interval at this level, such as 0.9.", float, "LEVEL", below=1),
         "trials": Option("Add the chance of each count in so many further cases.", int, "N", least=1),
         "explain": Option("Add each finding's weight of evidence.", bool, default=False),
         **_plot("the weights of evidence"),
         "mpe": Option("Give the most probable explanation of the evidence.", bool, default=False),
+        "approximate": Option("Sample, for a graph that is too wide for exact inference.", bool, default=False),
+        "seed": Option("Fixes the draws of --approximate; else 0 does.", int, least=0),
         **_RULE,
         **_JOBS,
         **JSON,
     },
     "classify": {
         "target": Option("The variable to predict; else a classifier's own.", metavar="COLUMN"),
-        "keep": Option("A column to copy to the output.", metavar="COLUMN", repeat=True),
-        "costs": Option(
-            'Decide by least expected cost: {"decision": {"true state": cost}}.', metavar="FILE", python="dict or path"
-        ),
+        "keep": _KEEP,
+        "costs": _COSTS,
+        "reasons": Option("Add so many of each row's weightiest findings, with their bits.", int, "N", least=1),
         "class_prior": _CLASS_PRIOR,
         **_RULE,
         **_ROWS_OUTPUT,
@@ -122,9 +147,25 @@ OPTIONS: dict[str, dict[str, Option]] = {
     "sample": {
         "n": Option("How many rows.", int, "ROWS", least=0, required=True, spelt=("-n", "--rows")),
         "seed": Option("The same seed gives the same rows.", int, least=0),
+        **_CASE,
         **_RULE,
         **_ROWS_OUTPUT,
         **_JOBS,
+    },
+    "influence": {**_CASE, **_plot("each variable's bits"), **_RULE, **JSON},
+    "sensitivity": {**_CASE, **_plot("the derivatives, and the shares of the variance"), **_RULE, **JSON},
+    "impute": {
+        "draws": Option("Draw so many completions of each row, in place of the most probable.", int, "M", least=1),
+        "seed": Option("Fixes the draws; else 0 does.", int, least=0),
+        **_RULE,
+        **{name: option for name, option in _ROWS_OUTPUT.items() if name != "typed"},
+        **_reading_without("weights", "sampling_weights", "missing", "scheduler"),
+    },
+    "check": {
+        "level": Option("The chance of any flag, if nothing has changed.", float, default=0.05, below=1),
+        "fail": Option("If anything is flagged, end with status 3; in Python, raise DataError.", bool, default=False),
+        **_RULE,
+        **_reading_without("missing", "scheduler"),
     },
     "show": {
         "interval": Option("The credible intervals' level.", float, default=0.9, below=1),
@@ -142,7 +183,7 @@ OPTIONS: dict[str, dict[str, Option]] = {
         **EstimatorOptions.declared("method", "alpha", "ess"),
         **ColumnOptions.declared(),
         **ReadingOptions.declared("missing", "na", "recode", "date_format"),
-        "confidence": _CONFIDENCE,
+        "confidence": Option("For `partial_fit` after tuning: the cases that a row of a tuned table is worth.", float),
         "class_prior": replace(_CLASS_PRIOR, python="{class: share}, or a share for each of `classes_`"),
     },
 }

@@ -17,11 +17,26 @@ def evaluation_text(results: Sequence[Mapping[str, Any]]) -> list[str]:
     rows = counted(first["rows"], "row")
     lines = columns_text(first["columns"]) if "columns" in first else []
     lines += [f"{first['folds']} stratified folds of {rows}." if "folds" in first else f"Tested on {rows}.", ""]
-    titles = {"accuracy": "accuracy", "accuracy_sd": "sd", "log_loss": "log loss", "auc": "AUC"}
+    titles = {
+        "accuracy": "accuracy",
+        "accuracy_sd": "sd",
+        "log_loss": "log loss",
+        "auc": "AUC",
+        "lift": "lift",
+        "cost": "cost",
+    }
     shown = [key for key in titles if any(figures.get(key) is not None for figures in results)]
     table = [[figures["name"], *(_figure(figures[key]) for key in shown)] for figures in results]
     table.append(["majority class", _figure(first["baseline"]), *[""] * (len(shown) - 1)])
     lines += grid(["model", *(titles[key] for key in shown)], table)
+    if first["lift_class"] is not None:
+        lines += paragraph(
+            f"Lift: how many times commoner {first['lift_class']} is in the tenth of the rows ranked highest."
+        )
+    if "cost" in first:
+        lines += paragraph(
+            f"Cost is per case. The best single decision for all costs {_figure(first['baseline_cost'])}."
+        )
     for figures in results:
         lines += ["", *_details(figures)]
     return lines

@@ -10,9 +10,17 @@ from .text import amount, chance, clip, cut_short, grid, interval, measurement, 
 MOST_ROWS = 200
 
 
+def _conditions(answer: Mapping[str, Any]) -> str:
+    actions = [f"do({name}={value})" for name, value in answer.get("do", {}).items()]
+    return listing([*actions, *(f"{name}={clip(value, 200)}" for name, value in answer["given"].items())], words=str)
+
+
+def asked(targets: str, answer: Mapping[str, Any]) -> str:
+    return f"P({targets} | {conditions})" if (conditions := _conditions(answer)) else f"P({targets})"
+
+
 def answer_text(answer: Mapping[str, Any], level: float | None) -> list[str]:
-    given = answer["given"]
-    findings = listing([f"{name}={clip(value, 200)}" for name, value in given.items()], words=str)
+    given, findings = answer["given"], _conditions(answer)
     if "log_probability" in answer:
         figure = f"{answer['probability']:.6g} (ln: {answer['log_probability']:.6g})"
         if "explanation" not in answer:
@@ -20,7 +28,7 @@ def answer_text(answer: Mapping[str, Any], level: float | None) -> list[str]:
         title = f"Most probable explanation{f' of {findings}' if findings else ''}, with probability {figure}"
         return [*paragraph(title), *grid(["variable", "state"], list(answer["explanation"].items()), 2, "  ")]
     names = answer.get("targets") or [answer["target"]]
-    lines = paragraph(f"P({', '.join(names)}{f' | {findings}' if findings else ''})")
+    lines = paragraph(asked(", ".join(names), answer))
     if "mean" in answer:
         if not level:
             return lines + grid(["mean", "sd"], [[measurement(answer["mean"]), measurement(answer["sd"])]], 0, "  ")
@@ -31,6 +39,9 @@ def answer_text(answer: Mapping[str, Any], level: float | None) -> list[str]:
     if level:
         header.append(f"{level * 100:g}% interval")
         rows = [[*row, interval(*ends)] for row, (_, ends) in zip(rows, _cells(answer["interval"]), strict=False)]
+    if "error" in answer:
+        header.append("standard error")
+        rows = [[*row, chance(error)] for row, (_, error) in zip(rows, _cells(answer["error"]), strict=False)]
     lines += grid(header, rows, len(names), "  ") + cut_short(len(rows), len(rows) + sum(1 for _ in cells), "rows")
     if trials := answer.get("trials"):
         rows = [[str(count), *map(chance, line)] for count, line in enumerate(zip(*trials.values(), strict=True))]

@@ -34,6 +34,9 @@ def how_fitted(record: Fitted | None) -> list[str]:
     if record.confidence:
         del settings["alpha"]
     details = [f"{name} {value:g}" for name, value in settings.items() if value]
+    if record.confidences:
+        own = listing([f"{name} {worth:g}" for name, worth in record.confidences.items()], words=str)
+        details = [f"confidence in {own}", *(f"elsewhere {text}" for text in details)]
     if record.unbiased:
         details.append("unbiased")
     if stated := [name for name in record.stated_priors if not (record.class_prior and name == record.target)]:
@@ -79,11 +82,11 @@ def thin_rows(network: Network) -> dict[str, dict[str, Any]]:
 
 def _could_borrow(model: Model, tables: Mapping[str, Mapping[str, Any]]) -> bool:
     """Whether many discrete rows are thin, and nothing but an even prior fills them."""
-    record, discrete = (
-        model.fitted,
-        [t for name, t in tables.items() if kind_of(model.variables[name]) is DiscreteTable],
-    )
-    if record is None or record.method == "hierarchical" or record.confidence or record.backoff or record.stated_priors:
+    record = model.fitted
+    discrete = [table for name, table in tables.items() if kind_of(model.variables[name]) is DiscreteTable]
+    if record is None or record.method == "hierarchical" or record.backoff:
+        return False
+    if record.confidence or record.confidences or record.stated_priors:
         return False
     thin = sum(table["no_data"] + table["little_data"] for table in discrete)
     return thin >= max(FEWEST_THIN, sum(table["rows"] for table in discrete) / 10)

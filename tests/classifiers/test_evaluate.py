@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from sklearn import metrics
+from support import ROOT
 
 import bnlearn_lite as bn
 from bnlearn_lite.classifiers.folds import stratified
@@ -148,3 +149,29 @@ def test_many_classes_list_their_mistakes(tmp_path):
 def test_refusals(options, message):
     with pytest.raises(bn.BnlearnError, match=message):
         bn.evaluate("parcels", **{"target": "Late"} | options)
+
+
+COSTS = {"wait": {"no": 0, "yes": 100}, "phone": {"no": 12, "yes": 15}}
+
+
+def test_cost_and_lift_follow_from_the_saved_predictions():
+    options = {"costs": COSTS, "keep": "Customer ID", "output": "folds.csv", "gaussian": "Hours Used"}
+    figures, saved = bn.evaluate("subscriptions", "Cancelled", **options), pd.read_csv("folds.csv")
+    assert saved["Customer ID"].equals(pd.read_csv(ROOT / "datasets" / "subscriptions.csv")["Customer ID"])
+    assert saved.row.tolist() == list(range(1, 1001)) and saved.fold.value_counts().tolist() == [200] * 5
+    assert figures["accuracy"] == pytest.approx((saved.prediction == saved.Cancelled).mean())
+    assert figures["cost"] == pytest.approx(np.mean([COSTS[row.decision][row.Cancelled] for row in saved.itertuples()]))
+    assert figures["baseline_cost"] == pytest.approx(0.756 * 12 + 0.244 * 15)
+    top = saved.nlargest(100, "P(yes)").Cancelled == "yes"
+    assert (figures["lift_class"], figures["lift"]) == ("yes", pytest.approx(top.mean() / 0.244, abs=0.02))
+
+
+def test_predictions_of_several_models_and_the_costs_of_a_fitted_one():
+    rows = bn.sample("asia", 60, 0).assign(n=[0, 1, 1] * 20)
+    bn.evaluate(rows, "smoke", "tan", network="asia", weights="n", output="folds.parquet")
+    saved = pd.read_parquet("folds.parquet")
+    assert saved.model.tolist() == ["tan"] * 40 + ["asia"] * 40
+    assert saved.smoke.tolist() == rows.smoke[saved.row - 1].tolist()
+    decisions = bn.classify("asia", rows, "smoke", costs=COSTS).prediction
+    expected = np.mean([COSTS[decision][truth] for decision, truth in zip(decisions, rows.smoke, strict=True)])
+    assert bn.evaluate(rows, "smoke", model="asia", costs=COSTS)["cost"] == pytest.approx(expected)

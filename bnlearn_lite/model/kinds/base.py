@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from ...data.variables import Variable
 from ...errors import NetworkError, listing, quoted
 from ..checks import check_keys, finite_numbers
 from ..record import Scoring
+from .departures import Comparison
 from .dirichlet import beta_interval
 
 FEW_CASES = 5  # a table row with fewer cases behind it has "little data"
@@ -91,6 +93,18 @@ class Labels(NamedTuple):
 
     levels: Sequence[Variable]
     columns: Sequence[str]
+
+
+def states_at(levels: Sequence[Variable], row: int) -> dict[str, str]:
+    states = {}
+    for level in reversed(levels):
+        row, code = divmod(row, level.size)
+        states[level.name] = level.states[code]
+    return dict(reversed(states.items()))
+
+
+def row_in_words(levels: Sequence[Variable], row: int) -> str:
+    return ", ".join(f"{name}={state}" for name, state in states_at(levels, row).items())
 
 
 class Component(NamedTuple):
@@ -184,13 +198,22 @@ class Table(ABC):
 
     # How it is shown
 
+    @classmethod
+    def layout(cls, node: Node) -> Labels:
+        return Labels(cls.levels(node), cls.columns(node))
+
     def labels(self, node: Node) -> Labels:
-        return Labels(self.levels(node), self.columns(node))
+        """The layout, with any columns that only fitting tells."""
+        return self.layout(node)
+
+    @classmethod
+    def row_place(cls, node: Node, row: int) -> str:
+        """For a message."""
+        where = row_in_words(cls.layout(node).levels, row)
+        return f"Row {row + 1} of the table of {quoted(node.name)}" + (f" ({where})" if where else "")
 
     def row_states(self, node: Node, row: int) -> dict[str, str]:
-        levels = self.labels(node).levels
-        codes = np.unravel_index(row, [level.size for level in levels])
-        return {level.name: level.states[code] for level, code in zip(levels, codes, strict=True)}
+        return states_at(self.layout(node).levels, row)
 
     def remarks(self, node: Node) -> list[str]:
         """Sentences to stand under the table."""
@@ -213,9 +236,19 @@ class Table(ABC):
         if "table" not in entry:
             raise NetworkError(f'{subject} must be written as {{"parents": [...], "table": [[...], ...]}}.')
         check_keys(entry, ("parents", "table", *cls.extra_keys), subject)
-        table = cls(node.parent_names, finite_numbers(entry["table"], subject))
-        table.check_shape(node)
-        return table
+        values = finite_numbers(entry["table"], subject)
+        cls(node.parent_names, values).check_shape(node)
+        return cls.from_values(node, values)
+
+    @classmethod
+    def from_values(cls, node: Node, values: np.ndarray) -> Self:
+        """From finite numbers, in its `layout`."""
+        return cls(node.parent_names, cls.checked(values, partial(cls.row_place, node)))
+
+    @classmethod
+    def checked(cls, values: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
+        """Refuse a row that is no distribution, naming its place, and mend what rounding has done."""
+        return values
 
     def check_shape(self, node: Node) -> None:
         if self.values.shape != (shape := self.shape(node)):
@@ -316,6 +349,16 @@ class Table(ABC):
         assert self.dirichlet is not None
         return beta_interval(self.dirichlet[rows], level, columns)
 
+    # Checking against new rows
+
+    def compared(self, node: Node, statistics: Statistics) -> Comparison | None:
+        """With the statistics of new rows, if the kind has a test."""
+        return None
+
+    def widened(self, share: float) -> "Table":
+        """No surer than its own data allow, and then vaguer by a share between 0 and 1."""
+        return self
+
     # Inference: a kind with states gives `factors`, and a numeric one `integrate`
 
     def factors(self, node: Node) -> "Mapping[str, Table]":
@@ -333,6 +376,15 @@ class Table(ABC):
     @classmethod
     def integrate(cls, component: Component) -> Integral:
         raise NetworkError(f"There is no inference for {cls.title} variables.")
+
+    @classmethod
+    def draw_unknowns(cls, component: Component, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """For a numeric kind whose variables can be parents: jointly, in rows that observe every discrete parent."""
+        raise NotImplementedError
+
+    def by_row(self, node: Node, by_factor: Mapping[str, np.ndarray]) -> np.ndarray:
+        """From an array for each of its `factors`, the entries that stand for its own."""
+        return by_factor[node.name]
 
     @abstractmethod
     def draw(self, node: Node, rows: Rows, lines: np.ndarray, rng: np.random.Generator) -> np.ndarray:

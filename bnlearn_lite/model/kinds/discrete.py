@@ -1,7 +1,7 @@
 """The discrete kind: a table of probabilities, estimated from counts and a Dirichlet prior."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -16,6 +16,7 @@ from ...errors import NetworkError, quoted
 from ..checks import finite_numbers, plainly
 from ..record import Scoring
 from .base import Estimating, Node, Shake, Table
+from .departures import Comparison, compare_counts
 from .dirichlet import estimate
 
 EXACT_SUM, RESCALED_SUM = 1e-12, 1e-3
@@ -45,19 +46,20 @@ class DiscreteTable(Table):
         return node.configurations * (node.variable.size or 1)
 
     @classmethod
-    def read(cls, node: Node, entry: Mapping[str, Any]) -> Self:
-        values, subject = super().read(node, entry).values, f"the table of {quoted(node.name)}"
-        if (values < 0).any():
-            raise NetworkError(
-                f"Row {(values < 0).any(axis=1).argmax() + 1} of {subject} holds a negative probability."
-            )
+    def checked(cls, values: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
+        if (negative := (values < 0).any(axis=1)).any():
+            raise NetworkError(f"{place(int(negative.argmax()))} holds a negative probability.")
         sums = values.sum(axis=1)
         if (wrong := abs(sums - 1) > RESCALED_SUM + EXACT_SUM).any():
             sideways = " Its columns do: it may be transposed." if np.allclose(values.sum(axis=0), 1) else ""
-            row = wrong.argmax()
-            raise NetworkError(f"Row {row + 1} of {subject} sums to {sums[row]:.6g}; each row must sum to 1.{sideways}")
-        if (inexact := abs(sums - 1) > EXACT_SUM).any():
-            values = values / np.where(inexact, sums, 1)[:, None]
+            row = int(wrong.argmax())
+            raise NetworkError(f"{place(row)} sums to {sums[row]:.6g}; each row must sum to 1.{sideways}")
+        inexact = abs(sums - 1) > EXACT_SUM
+        return values / np.where(inexact, sums, 1)[:, None] if inexact.any() else values
+
+    @classmethod
+    def read(cls, node: Node, entry: Mapping[str, Any]) -> Self:
+        values, subject = super().read(node, entry).values, f"the table of {quoted(node.name)}"
         if entry.get("estimate", "mean") not in ("mean", "mode"):
             raise NetworkError(f'The "estimate" of {subject} must be "mean" or "mode".')
         mode, kept = entry.get("estimate") == "mode", {}
@@ -185,6 +187,22 @@ class DiscreteTable(Table):
         if self.learnt:
             borrowed = 0.5 / (1 / borrowed + 1 / (own.mean() + 4))  # set by the coverage on simulated networks
         return posterior * ((own + borrowed) / np.where(totals > 0, totals, 1))[:, None]
+
+    @property
+    def earlier(self) -> np.ndarray | None:
+        """The cases that it rests on. A prior that is given by state is somebody's experience, and counts too."""
+        if not self.backed:
+            return None
+        assert self.counts is not None and self.prior is not None
+        own = self.counts if self.complete is None else self.complete
+        return own + self.prior if self.prior_axes and not self.learnt else own
+
+    def compared(self, node: Node, statistics: Statistics) -> Comparison:
+        return compare_counts(statistics.dense((*self.parents, node.name)), self.values, self.earlier)
+
+    def widened(self, share: float) -> Table:
+        values = self.values if self.earlier is None else estimate(self.earlier, np.array(1.0), mode=False)
+        return DiscreteTable(self.parents, (1 - share) * values + share / values.shape[1])
 
     def factors(self, node: Node) -> Mapping[str, Table]:
         return {node.name: self}

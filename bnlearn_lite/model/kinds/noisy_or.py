@@ -5,7 +5,7 @@ The first state, of the variable and of each parent, means absent. Each other st
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
@@ -21,6 +21,8 @@ from ...notes import SERIOUS
 from ..checks import check_keys, finite_numbers, plainly
 from ..record import Scoring
 from .base import HELPER_MARK, Estimating, Labels, Node, Table
+from .departures import Comparison, compare_counts
+from .dirichlet import estimate
 from .discrete import DiscreteTable
 
 WEAK_PRIOR, NO_PRIOR = 0.5, 1e-9  # cases each way, for each link; even the second keeps the maximum inside (0, 1)
@@ -76,9 +78,14 @@ class NoisyOrTable(Table):
     def _by_parent(self, by_row: np.ndarray) -> list[np.ndarray]:
         return np.split(by_row, np.cumsum([1, *(size - 1 for size in self.sizes)]))[1:-1]
 
-    def labels(self, node: Node) -> Labels:
+    @classmethod
+    def from_values(cls, node: Node, values: np.ndarray) -> Self:
+        return cls.of(node, DiscreteTable.checked(values, partial(cls.row_place, node))[:, 1])
+
+    @classmethod
+    def layout(cls, node: Node) -> Labels:
         causes = (f"{parent.name}={state}" for parent in node.parents for state in parent.states[1:])
-        return Labels([Variable("cause", ("leak", *causes))], self.columns(node))
+        return Labels([Variable("cause", ("leak", *causes))], cls.columns(node))
 
     def remarks(self, node: Node) -> list[str]:
         return ["A row is the effect of that cause alone. The leak stands for all the causes that are not named."]
@@ -201,6 +208,26 @@ class NoisyOrTable(Table):
         names = [*(f"{node.name} before {parent}{HELPER_MARK}" for parent in self.parents), node.name]
         steps = (np.vstack([[1.0, 0.0], own, np.tile([0.0, 1.0], (len(own) + 1, 1))]) for own in self._by_parent(rows))
         return dict(zip(names, [rows[:1], *steps], strict=True))
+
+    def by_row(self, node: Node, by_factor: Mapping[str, np.ndarray]) -> np.ndarray:
+        leak, *steps = (by_factor[name] for name in self._chain(node, self.values))
+        return np.vstack([leak, *(step[1:size] for step, size in zip(steps, self.sizes, strict=True))])
+
+    def compared(self, node: Node, statistics: Statistics) -> Comparison:
+        """A new row counts for the strongest cause in it."""
+        causes, absent, present = _Likelihood.of(statistics.sparse((*self.parents, node.name)), self.sizes)
+        ranks = np.append(1, self.values[1:, 1] + 2)
+        strongest, size = np.ravel(causes.multiply(ranks).tocsr().argmax(axis=1)), len(ranks)
+        quiet = np.exp(causes @ np.log(np.maximum(self.values[:, 0], 1e-300))) * (absent + present)
+        counts = np.column_stack([np.bincount(strongest, part, size) for part in (absent, present)])
+        share = np.minimum(np.bincount(strongest, quiet, size) / np.maximum(counts.sum(axis=1), 1e-300), 1)
+        chances = np.column_stack([share, 1 - share])
+        earlier = None if self.dirichlet is None else chances * self.dirichlet.sum(axis=1, keepdims=True)
+        return compare_counts(counts, chances, earlier)
+
+    def widened(self, share: float) -> Table:
+        values = self.values if self.dirichlet is None else estimate(self.dirichlet, np.array(0.5), mode=False)
+        return type(self)(self.parents, (1 - share) * values + share / 2, sizes=self.sizes)
 
     def tabulated(self, node: Node) -> Table:
         quiet = self.values[:1, 0]

@@ -18,7 +18,7 @@ from ...data.statistics import Counts, Family, Statistics
 from ...errors import DataError, LimitError, NetworkError, counted, quoted
 from ..checks import check_keys, finite_numbers, plainly
 from ..record import Scoring
-from .base import Component, Estimating, Integral, Labels, Node, Table
+from .base import Component, Estimating, Integral, Labels, Node, Table, row_in_words
 from .dirichlet import estimate, log_gammas
 
 MOST_TELLING, MOST_ROWS_TOLD, MOST_WEIGHED = 10, 30, 20
@@ -132,8 +132,7 @@ class WordsTable(Table):
         sentences = []
         for row in range(min(len(self.counts), MOST_ROWS_TOLD)):
             if words := self.telling(row):
-                where = ", ".join(f"{name}={state}" for name, state in self.row_states(node, row).items())
-                sentences.append(f"Most telling for {where}: {', '.join(words)}.")
+                sentences.append(f"Most telling for {row_in_words(node.parents, row)}: {', '.join(words)}.")
         return sentences
 
     def described(self, node: Node) -> dict[str, Any]:

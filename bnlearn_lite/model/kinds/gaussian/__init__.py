@@ -1,7 +1,7 @@
 """The Gaussian kind: normal about a linear function of its Gaussian parents, for each configuration of the others."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -16,9 +16,13 @@ from ....errors import DataError, NetworkError, quoted
 from ...checks import finite_numbers
 from ...record import Scoring
 from ..base import ALL, Estimating, Node, Shake, Table
-from .integration import expected_moments, integrate
+from ..departures import Comparison
+from .comparison import compare_lines
+from .integration import draw_unknowns, expected_moments, integrate
 from .posterior import Posterior
 from .regression import checked_lines, maximum_likelihood, smoothed
+
+FAR_TAIL = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,7 @@ class GaussianTable(Table):
     extra_keys = ("moments", "complete")
     fills_blanks = True
     integrate = staticmethod(integrate)
+    draw_unknowns = staticmethod(draw_unknowns)
     expected = staticmethod(expected_moments)
 
     @classmethod
@@ -54,10 +59,14 @@ class GaussianTable(Table):
         return np.broadcast_to(np.arange(shape[1]) == shape[1] - 1, shape)  # the standard normal
 
     @classmethod
+    def checked(cls, values: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
+        if (flat := values[:, -1] <= 0).any():
+            raise NetworkError(f"{place(int(flat.argmax()))} needs a variance, its last number, above zero.")
+        return values
+
+    @classmethod
     def read(cls, node: Node, entry: Mapping[str, Any]) -> Self:
         values, name = super().read(node, entry).values, quoted(node.name)
-        if (values[:, -1] <= 0).any():
-            raise NetworkError(f"The variance of {name}, last in each row of its table, must be above zero.")
         kept = {
             key: finite_numbers(entry[key], f"The moments of {name}")
             for key in cls.extra_keys
@@ -138,15 +147,33 @@ class GaussianTable(Table):
         return Groups(configurations, lines[0], lines[1 : 1 + width], lines[1 + width :].reshape(width, width, -1))
 
     @property
+    def _known(self) -> np.ndarray | None:
+        return self.moments if self.complete is None else self.complete
+
+    @property
     def has_posterior(self) -> bool:
-        known = self.moments if self.complete is None else self.complete
-        return known is not None and known[:, 0].sum() > self.values.shape[1] - 1
+        return self._known is not None and self._known[:, 0].sum() > self.values.shape[1] - 1
 
     @cached_property
     def _posterior(self) -> Posterior:
-        known = self.moments if self.complete is None else self.complete
-        assert known is not None
-        return Posterior.of(self.values, self._groups(known, np.arange(len(known))[None]))
+        assert self._known is not None
+        return Posterior.of(self.values, self._groups(self._known, np.arange(len(self.values))[None]))
+
+    def compared(self, node: Node, statistics: Statistics) -> Comparison:
+        family, every = (*self.parents, node.name), np.arange(len(self.values))[None]
+        new = self._groups(_packed(statistics.sparse(family), statistics.sizes(family)), every)
+        return compare_lines(self.values, new, None if self._known is None else self._groups(self._known, every))
+
+    def widened(self, share: float) -> Table:
+        """Far out, the normal then has the tail of the t distribution that its own cases leave."""
+        from scipy.special import ndtri, stdtrit
+
+        values = self.values.copy()
+        if self.has_posterior:
+            freedom = self._posterior.freedom
+            values[:, -1] *= (stdtrit(freedom, FAR_TAIL) / ndtri(FAR_TAIL)) ** 2 * (1 + values.shape[1] / freedom)
+        values[:, -1] *= 1 + 8 * share
+        return GaussianTable(self.parents, values)
 
     def intervals(self, node: Node, level: float, rows: slice = ALL, columns: slice = ALL) -> np.ndarray:
         return Posterior(*(part[rows] for part in self._posterior)).intervals(level)[..., columns]

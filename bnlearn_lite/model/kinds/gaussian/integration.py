@@ -91,3 +91,9 @@ def expected_moments(component: Component, weights: np.ndarray) -> list[Groups]:
         states = configurations_at(np.broadcast_to(lines, kept.shape)[kept], [p.size for p in node.discrete_parents])
         found.append(Groups(states, weights[kept], values[:, kept], scatter).collapsed())
     return found
+
+
+def draw_unknowns(component: Component, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    _, (means,), (roots,) = _solve(component)
+    noise = rng.standard_normal(means.shape).reshape(len(roots), -1, means.shape[1])
+    return dict(zip(component.unknown, (means + (noise @ roots.mT).reshape(means.shape)).T, strict=True))

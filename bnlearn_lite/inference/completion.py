@@ -1,0 +1,62 @@
+"""Filling the blanks of rows: with their jointly most probable values, or with exact draws from their posterior."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..data.rows import Rows
+from .engine import places_of_copies
+from .logspace import draw_lines
+from .numeric import draw_unknowns, with_likelihoods
+from .plan import Scope
+from .prepared import Member, Prepared, Soft
+from .sampling import draw_blanks
+
+
+def fill_states(
+    member: Member, rows: Rows, soft: Soft, copies: np.ndarray, rng: np.random.Generator | None, summed: Scope = ()
+) -> tuple[Rows, np.ndarray]:
+    """As `Engine.fill`, with the numeric variables integrated out."""
+    filled, logs = rows.take(np.repeat(np.arange(len(rows)), copies)), np.empty(len(rows))
+    for chosen, block, supplied in with_likelihoods(member.network, rows, soft):
+        codes, logs[chosen] = member.engine.fill(block, supplied, copies[chosen], rng, summed)
+        filled.codes[:, places_of_copies(copies, chosen)] = codes
+    for name in (name for name, variable in rows.variables.items() if variable.size == 1):  # no plan has these
+        filled[name][:] = 0
+    return filled, logs
+
+
+def most_probable_rows(prepared: Prepared, rows: Rows, soft: Soft, summed: Scope) -> tuple[Rows, np.ndarray]:
+    """The states come first, and a number is its mean given them. Also which rows are possible."""
+    member = prepared.only_member("Without --draws, impute")
+    filled, logs = fill_states(member, rows, soft, np.ones(len(rows), int), None, summed)
+    means = {}
+    for name, values in filled.numbers.items():
+        if rows.variables[name].reads_numbers and name not in summed and len(blank := np.flatnonzero(rows[name] < 0)):
+            means[name] = values.copy()
+            means[name][blank] = member.run(filled.take(blank), (name,), "posterior").values[0]
+    return replace(filled, numbers={**filled.numbers, **means}), logs > -np.inf
+
+
+def drawn_rows(
+    prepared: Prepared, rows: Rows, soft: Soft, copies: int, rng: np.random.Generator
+) -> tuple[Rows, np.ndarray]:
+    """So many completions of each row in turn, and which of them are possible. Each has a member drawn for it."""
+    owners = np.repeat(np.arange(len(rows)), copies)
+    filled, possible, picks = rows.take(owners), np.zeros(len(owners), bool), np.zeros(len(owners), int)
+    if len(prepared.members) > 1:
+        total = np.full(len(rows), -np.inf)
+        for number, member in enumerate(prepared.members):  # each takes its share from those before it
+            say = prepared.say(member, member.log_evidence(rows, soft))
+            picks[draw_lines(np.array([total, say])[:, owners], rng)[0] == 1] = number
+            total = np.logaddexp(total, say)
+    for number in np.unique(picks):
+        member, places = prepared.members[number], np.flatnonzero(picks == number)
+        used, times = np.unique(owners[places], return_counts=True)
+        part, logs = fill_states(member, rows.take(used), [given.take(used) for given in soft], times, rng)
+        draw_blanks(member.network, part, [name for name in member.network.order if name not in rows.numbers], rng)
+        draw_unknowns(member.network, part, rng)
+        draw_blanks(member.network, part, [name for name in member.network.order if name in rows.numbers], rng)
+        filled.put(places, part)
+        possible[places] = np.repeat(logs > -np.inf, times)
+    return filled, possible

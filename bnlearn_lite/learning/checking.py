@@ -1,0 +1,130 @@
+"""Where new rows disagree with a model: in its tables, and row by row."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..data.batch import Batch
+from ..data.encoding import Encoder
+from ..data.rows import Rows
+from ..data.statistics import Statistics
+from ..data.weights import weights_as_written
+from ..errors import listing, log
+from ..inference.prepared import prepare
+from ..model.kinds import other_kinds
+from ..model.kinds.departures import compare_counts
+from ..model.network import Network
+from ..notes import SERIOUS
+from ..parallel import tree_sum
+from ..sources.base import Source
+from .counting import count
+
+ROWS_SHARE = 0.2  # of the chance of a false alarm; the variables have the rest
+VAGUE = 0.5
+
+
+class Findings(NamedTuple):
+    variables: list[dict[str, Any]]  # the most doubtful first
+    bits: np.ndarray  # by row
+    flagged: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Surprise:
+    """A row is flagged when a vaguer model explains it many times as well.
+
+    If the model is right, that ratio has a mean of one whichever cells are blank, so exceeds k once in k rows at most.
+    """
+
+    network: Network
+    cautious: Network
+    vaguer: list[Network]  # one for a single odd cell, and one for a row that is odd all over
+
+    @classmethod
+    def of(cls, network: Network) -> "_Surprise":
+        def widened(share: float) -> Network:
+            return network.rebuilt(
+                cpts={name: table.widened(share) for name, table in network.tables.items()}, tuned=None
+            )
+
+        return cls(network, widened(0), [widened(1 / (len(network.variables) + 4)), widened(VAGUE)])
+
+    def __call__(self, rows: Rows) -> np.ndarray:
+        """Two lines: each row's log probability, and the log of that ratio."""
+        own, cautious, *vague = (prepare(one).log_evidence(rows) for one in (self.network, self.cautious, *self.vaguer))
+        return np.array([own, np.logaddexp.reduce(vague) - math.log(len(vague)) - np.maximum(own, cautious)])
+
+
+def check_rows(network: Network, source: Source, level: float) -> Findings:
+    """`level` is the chance that anything at all is flagged if nothing has changed."""
+    reading, surprise = source.reading, _Surprise.of(network)
+    encoder, column = Encoder.of_evidence(network.variables.values(), reading), reading.weight_column
+    request, families = encoder.request, [f for f in network.families if not network.variables[f[-1]].textual]
+    if column:
+        request = replace(request, names=(*request.names, column), weights=column, incidental=frozenset([column]))
+
+    def work(batch: Batch) -> tuple[Statistics, np.ndarray]:
+        counted = rows = encoder(batch)
+        if column:
+            weights = weights_as_written(batch.recoded(reading), column)
+            weights = weights * reading.sampling.scale if reading.sampling else weights
+            counted = replace(rows, weights=weights).take(np.flatnonzero(weights))
+        return count(counted, families), surprise(rows)
+
+    by_row: list[np.ndarray] = []
+
+    def counts() -> Iterator[Statistics]:
+        for statistics, own in source.each(request, work):
+            by_row.append(own)
+            yield statistics
+
+    total = tree_sum(counts())
+    total.tally.require_rows(source.name)
+    total.tally.report({})
+    total.tally.report_unused(reading)
+    total.tally.report_summed_out(source.name)
+    logs, ratios = np.hstack(by_row)
+    variables = _flagged([_variable(network, name, total) for name in network.variables], level * (1 - ROWS_SHARE))
+    _note_untested(network, [entry["variable"] for entry in variables if entry["p_value"] is None])
+    return Findings(variables, 0.0 - logs / math.log(2), ratios >= math.log(len(logs) / (level * ROWS_SHARE)))
+
+
+def _variable(network: Network, name: str, statistics: Statistics) -> dict[str, Any]:
+    table, node = network.tables[name], network.nodes[name]
+    family, unknown = (*table.parents, name), statistics.tally.unknown[name]
+    cases = statistics.rows(family) if family in statistics.families else 0.0
+    entry: dict[str, Any] = {"variable": name, "p_value": None, "cases": cases, "unknown": unknown}
+    entry |= dict.fromkeys(("parents", "expected", "observed"))
+    comparison, chances = table.compared(node, statistics) if cases else None, []
+    if comparison is not None:
+        chances.append(comparison.p_value())
+        if (row := (comparison.against_earlier or comparison.against_table).worst_row()) is not None:
+            entry["parents"] = table.row_states(node, row)
+            for key, values in (("expected", comparison.expected), ("observed", comparison.observed)):
+                line = [None if math.isnan(value) else value for value in values[row].tolist()]
+                entry[key] = dict(zip(table.labels(node).columns, line, strict=True))
+    if unknown:  # as one more state, which the earlier rows never had
+        counts = np.array([[unknown, statistics.tally.rows - statistics.tally.missing[name] - unknown]], float)
+        earlier = np.array([[0, table.rows_counted]]) if node.variable.origin else None
+        chances.append(compare_counts(counts, np.array([[0.0, 1.0]]), earlier).p_value())
+    return entry | {"p_value": min(1.0, len(chances) * min(chances)) if chances else None}
+
+
+def _flagged(entries: list[dict[str, Any]], level: float) -> list[dict[str, Any]]:
+    """By Holm's rule."""
+    entries = sorted(entries, key=lambda entry: 2 if entry["p_value"] is None else entry["p_value"])
+    tested, going = sum(entry["p_value"] is not None for entry in entries), True
+    for rank, entry in enumerate(entries):
+        entry["flagged"] = going = going and rank < tested and entry["p_value"] <= level / (tested - rank)
+    return entries
+
+
+def _note_untested(network: Network, names: list[str]) -> None:
+    if texts := other_kinds(network.variables[name] for name in names if network.variables[name].textual):
+        log.warning("%s, whose table has no test.", texts)
+    if bare := [name for name in names if not network.variables[name].textual]:
+        note = "Did not test the tables of %s: no row has the variable and all its parents."
+        log.warning(note, listing(bare), extra=SERIOUS)

@@ -20,6 +20,7 @@ nav:
       - little-data.md
       - structure.md
       - questions.md
+      - working.md
       - sharing.md
   - Reference:
       - commands.md

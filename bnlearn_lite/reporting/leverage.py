@@ -9,19 +9,19 @@ from .charts import BLUE, GREY, MOST_BARS, ORANGE, bar_chart, chart, first, labe
 from .results import asked
 from .text import cases, chance, cut_short, grid, paragraph, printable
 
-MOST_VARIABLES, MOST_ENTRIES, MOST_ROWS = 25, 12, 8
+MOST_VARIABLES, MOST_ENTRIES, MOST_ROWS = 15, 12, 8
 Found = Mapping[str, Any]
 
 
 def influence_text(found: Found) -> list[str]:
-    telling = [entry for entry in found["variables"] if entry["bits"]]
+    telling = [entry for entry in found["variables"] if entry["bits"] >= 5e-5]
     rows = [[own["variable"], f"{own['bits']:.4f}", f"{own['share']:.1%}"] for own in telling[:MOST_VARIABLES]]
     lines = paragraph(f"{asked(found['target'], found)} leaves {found['entropy']:.4f} bits of doubt.")
     if rows:
         lines += ["What each variable would tell, on average:", *grid(["variable", "bits", "share"], rows, 1, "  ")]
     lines += cut_short(len(rows), len(telling), "variables")
     if mute := len(found["variables"]) - len(telling):
-        lines.append(f"{counted(mute, 'variable')} would tell nothing.")
+        lines.append(f"{counted(mute, 'variable')} would tell next to nothing.")
     return lines
 
 

@@ -6,15 +6,20 @@ from dataclasses import replace
 from typing import Any
 
 from ..data.amounts import parse_number
-from ..data.labels import spell
+from ..data.labels import Matcher, spell
 from ..errors import OptionError, listing, quoted
+from ..learning.columns import choose_variables
 from ..learning.counting import any_size
+from ..learning.cuts import bin_variables
+from ..learning.incomplete import rank_by_em
 from ..learning.ranking import Ranking
 from ..learning.scores import choose_scoring
+from ..learning.updating import check_no_em
 from ..model.network import Network
-from ..options.groups import ScoreOptions
+from ..options.groups import ColumnOptions, ScoreOptions
 from ..reporting.charts import check_picture, score_bars
-from .inputs import Data, Models, as_network, as_pairs, by_name, intake_of, saved
+from ..sources.base import Source
+from .inputs import Data, Models, as_network, as_pairs, by_name, column_choice, intake_of, saved
 from .keywords import with_options
 
 
@@ -50,10 +55,22 @@ def compare(candidates: Models, data: Data, score: str = "mdl", **options: Any) 
     priors = _priors(options["candidate_prior"], networks)
     if not scoring.gives_posterior and (output is not None or priors):
         option = "--candidate-prior" if priors else "-o"
-        raise OptionError(f"{option} needs a posterior, which {score} does not give. Use mdl, k2 or bdeu.")
+        raise OptionError(f"{option} needs a posterior, which {score} does not give. Use mdl, k2, bdeu or bge.")
     check_picture(plot)
-    with intake_of(data, options) as intake:
-        ranking = Ranking.of(networks, priors, replace(intake, check=any_size) if output is None else intake, scoring)
+    by_em, numeric = options["missing"] == "em", options["numeric"] or ("gaussian" if score == "bge" else None)
+    if by_em and (output is not None or options["by_variable"]):
+        raise OptionError("--missing em scores each graph as a whole, so takes neither -o nor --by-variable.")
+    choice = column_choice(options | {"numeric": numeric}) if numeric or options["bins"] else None
+    with intake_of(data, options, repeatable=by_em or choice is not None) as intake:
+        if choice:
+            networks = _with_numbers(networks, intake.source, choice)
+        if by_em:
+            ranking = rank_by_em(networks, priors, intake, scoring)
+        else:
+            check_no_em(intake.em)
+            ranking = Ranking.of(
+                networks, priors, replace(intake, check=any_size) if output is None else intake, scoring
+            )
     rows = ranking.rows(options["by_variable"])
     if plot is not None:
         score_bars(rows, score, plot)
@@ -66,6 +83,22 @@ def compare(candidates: Models, data: Data, score: str = "mdl", **options: Any) 
     for row in rows:
         row |= {f"bits({name})": bits for name, bits in row.pop("by_variable", {}).items()}
     return pd.DataFrame(rows).set_index("name").astype({"posterior": float})
+
+
+def _with_numbers(networks: Mapping[str, Network], source: Source, choice: ColumnOptions) -> dict[str, Network]:
+    """A variable that no candidate declares is taken as `search` would take its column."""
+    every = [variable for network in networks.values() for variable in network.variables.values()]
+    declared = {variable.name: variable for variable in every if variable.settled}
+    names = list(dict.fromkeys(variable.name for variable in every if variable.name not in declared))
+    chosen = choose_variables(source, replace(choice, columns=names)).variables if names else []
+    matcher, numbers = Matcher(names), {name: variable for name, variable in declared.items() if variable.numeric}
+    for variable in bin_variables(source, chosen, None, choice.bins):
+        if variable.settled:
+            numbers[names[matcher.find(variable.name)[0]]] = variable
+    return {
+        key: network.rebuilt(variables={n: v if v.settled else numbers.get(n, v) for n, v in network.variables.items()})
+        for key, network in networks.items()
+    }
 
 
 def _priors(given: Mapping[str, float] | Iterable[str] | None, networks: Mapping[str, Network]) -> dict[str, float]:

@@ -166,14 +166,17 @@ def intake_of(
 
 
 @contextmanager
-def source_to_test(data: Data, options: Mapping[str, Any], model: Model) -> Iterator[Source]:
-    """Rows that are read as the model's were, but need not have its column of weights."""
+def source_to_test(data: Data, options: Mapping[str, Any], model: Model, repeatable: bool = False) -> Iterator[Source]:
+    """Rows that are read as the model's were, but need not have its columns of weights and experiments."""
     reading = reading_of(options, model)
-    weights, stated = reading.weight_column, options["weights"] or options["sampling_weights"]
-    with open_source(data, replace(reading, sampling_weights=None), repeatable=bool(weights)) as source:
-        if weights and not stated and not Matcher(source.header(list(model.variables))).find(weights):
-            reading = replace(reading, weights=None, sampling_weights=None)
-        source.reading = reading
+    kept = [
+        key for key in ("weights", "sampling_weights", "intervened") if getattr(reading, key) and not options.get(key)
+    ]
+    twice = repeatable or bool(kept or reading.sampling_weights)
+    with open_source(data, replace(reading, sampling_weights=None), twice, options.get("output")) as source:
+        header = Matcher(source.header(list(model.variables)) if kept else ())
+        absent: dict[str, Any] = {key: None for key in kept if not header.find(getattr(reading, key))}
+        source.reading = replace(reading, **absent)
         yield with_weight_sums(source)
 
 

@@ -23,9 +23,8 @@ from ..reporting.drawing import ENDINGS, Picture, drawn_network, picture, shown_
 from ..reporting.markup import Html, tag
 from ..reporting.page import page
 from ..reporting.page_tables import performance, score_by_variable
-from ..sources import open_source
 from .cases import Given, case_of
-from .inputs import Data, file_of, opened, reading_of
+from .inputs import Data, file_of, opened, reading_of, source_to_test
 from .keywords import with_options
 
 MOST_UNASKED = 100  # variables in a model that a notebook draws by itself
@@ -112,12 +111,12 @@ def report(model: Model | PathLike, data: Data = None, *, output: PathLike, **op
 
 
 def _on_data(model: Model, data: Data, options: Mapping[str, Any]) -> dict[str, Html]:
-    reading, sections = reading_of(options, model), {}
-    if options["missing"] is None and reading.missing in ("available", "em"):
-        reading = replace(reading, missing=None)  # these suit a fit, and a score needs complete rows
+    sections = {}
     target, em = (model.fitted.target, model.fitted.em) if model.fitted else (None, None)
     graphs = {"model": drawn_network(model)[0], "apart": Network(variables=model.variables)}
-    with open_source(data, reading, bool(target), options["output"]) as source:
+    with source_to_test(data, options, model, repeatable=bool(target)) as source:
+        if options["missing"] is None and source.reading.missing in ("available", "em"):
+            source.reading = replace(source.reading, missing=None)  # these suit a fit, and a score needs complete rows
         name = Path(source.name).name  # the page is passed around, and should not give away folders
         if target:
             sections["How well it does"] = performance(measure(model, source, target), name, target)

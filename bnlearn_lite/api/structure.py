@@ -1,23 +1,29 @@
 """Finding a graph, and comparing two."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from ..errors import OptionError, listing, log, quoted
 from ..files import PathLike
+from ..learning.incomplete import check_em_scoring
 from ..learning.scores import choose_scoring
+from ..learning.updating import check_no_em
 from ..model.network import Network
-from ..options.groups import ScoreOptions, SearchOptions
+from ..model.record import Scoring
+from ..options.groups import EmOptions, ScoreOptions, SearchOptions
 from ..reporting.charts import check_picture, edge_strengths
+from ..reporting.structure import joined_and_directed
 from ..structure.equivalence import differences
 from ..structure.knowledge import Edge
-from ..structure.searching import search_network
+from ..structure.searching import search_model
 from .inputs import Data, as_list, as_network, column_choice, estimator_of, file_of, intake_of, saved
 from .keywords import with_options
 
 
 @with_options
-def search(data: Data, score: str = "mdl", **options: Any) -> Network:
+def search(data: Data, score: str = "mdl", **options: Any) -> Any:
     """Find the graph that describes the data in the fewest bits, and fit it. An edge is no proof of cause.
 
     Parameters
@@ -27,8 +33,9 @@ def search(data: Data, score: str = "mdl", **options: Any) -> Network:
 
     Returns
     -------
-    Network
-        Its `fitted.search` holds the bits, the edges of unknown direction and the bootstrap's strengths.
+    Network or HypothesisSpace
+        Its `fitted.search` holds the bits, the edges of unknown direction and the bootstrap's strengths. With
+        `average` it is a space, and that holds the `edge_probabilities`.
 
     Examples
     --------
@@ -47,21 +54,47 @@ def search(data: Data, score: str = "mdl", **options: Any) -> Network:
     start = None if options["start"] is None else as_network(options["start"])
     if options["scheduler"] is not None:
         raise OptionError("search holds its rows in memory on one machine, so it takes no scheduler.")
-    if plot is not None and not effort.bootstrap:
-        raise OptionError("--plot draws the strengths of the edges, so it needs --bootstrap N.")
+    _check_together(effort, scoring, options)
+    if score == "bge" and choice.numeric == "bins" and not choice.bins:
+        choice = replace(choice, numeric="gaussian")
     check_picture(plot)
     with intake_of(data, options, repeatable=True) as intake:
-        found = saved(search_network(intake, choice, scoring, effort, start, estimator), options["output"])
+        found = saved(search_model(intake, choice, scoring, effort, start, estimator), options["output"])
     if plot is not None and found.fitted and found.fitted.search:
-        if found.fitted.search.bootstrap:
-            edge_strengths(found.fitted.search.strengths, plot)
+        if effort.average:
+            edge_strengths(joined_and_directed(found.fitted.search.edge_probabilities), plot, "posterior probability")
+        elif found.fitted.search.bootstrap:
+            edge_strengths(found.fitted.search.strengths, plot, "share of resamples")
         else:
             log.warning("No resample was searched to the end, so %s was not drawn.", plot)
     return found
 
 
-def diff(first: Network | PathLike, second: Network | PathLike) -> dict[str, Any]:
-    """How the second graph differs from the first, up to equivalence.
+def _check_together(effort: SearchOptions, scoring: Scoring, options: Mapping[str, Any]) -> None:
+    by_em, output = options["missing"] == "em", options["output"]
+    if options["plot"] is not None and not (effort.bootstrap or effort.average):
+        raise OptionError("--plot draws the strengths of the edges, so it needs --bootstrap N or --average.")
+    if effort.threshold and not (effort.bootstrap and effort.threshold <= 1):
+        raise OptionError("--threshold takes a share of the resamples, up to 1, and needs --bootstrap N.")
+    if effort.average and (effort.bootstrap or effort.exact or by_em):
+        raise OptionError("--average takes none of --bootstrap, --exact and --missing em.")
+    if effort.average and not scoring.gives_posterior:
+        raise OptionError(
+            f"--average needs a posterior, which {scoring.score} does not give. Use mdl, k2, bdeu or bge."
+        )
+    if effort.average and output is not None and Path(output).suffix.lower() not in ("", ".json"):
+        raise OptionError(f"{output}: --average gives a hypothesis space, which only .json holds.")
+    if by_em and effort.exact:
+        raise OptionError("--exact cannot prove a graph the best under --missing em.")
+    if by_em:
+        check_em_scoring(scoring)
+    else:
+        check_no_em(EmOptions.of({**options, "seed": None}))
+
+
+@with_options
+def diff(first: Network | PathLike, second: Network | PathLike, **options: Any) -> dict[str, Any]:
+    """How the second graph differs from the first: up to equivalence, or arrow by arrow.
 
     Parameters
     ----------
@@ -84,7 +117,7 @@ def diff(first: Network | PathLike, second: Network | PathLike) -> dict[str, Any
     for network, name in ((ours, file_of(first) or "the first"), (theirs, file_of(second) or "the second")):
         if alone := [variable for variable in network.variables if variable not in shared]:
             log.warning("Only in %s, and taken as unconnected in the other: %s.", name, listing(alone))
-    found = differences(ours.edges, theirs.edges)
+    found = differences(ours.edges, theirs.edges, options["directed"])
     return {"distance": sum(map(len, found.values())), **found}
 
 

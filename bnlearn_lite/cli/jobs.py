@@ -104,12 +104,12 @@ def search(json: bool = False, tiers: tuple[str, ...] = (), **arguments: Any) ->
 @command("diff asia asia-sparse")
 @click.argument("first")
 @click.argument("second")
-def diff(first: str, second: str, json: bool = False) -> None:
-    """List the edges in which SECOND differs from FIRST, up to equivalence."""
+def diff(first: str, second: str, json: bool = False, directed: bool = False) -> None:
+    """List the edges in which SECOND differs from FIRST: up to equivalence, or as they stand."""
     from ..reporting.structure import diff_text
 
-    found = bn.diff(first, second)
-    emit(json, lambda: found, lambda: diff_text(found))
+    found = bn.diff(first, second, directed=directed)
+    emit(json, lambda: found, lambda: diff_text(found, directed))
 
 
 @command("query asia lung --given smoke=yes --given xray=yes --explain")

@@ -70,6 +70,7 @@ class Request:
     every_row: bool = False  # a line of separators alone is a row too
     weights: str | None = None
     if_absent: str = ""  # advice on a column that the data lack
+    experiments: str | None = None
 
     def positions(self, header: Sequence[str], source: str) -> dict[str, int]:
         """Where each wanted column stands in the header."""
@@ -98,6 +99,11 @@ class Request:
                 raise DataError(
                     f"{source}: there is no column {quoted(self.weights)} for the weights, as an option or the model's "
                     f"own record asks. The columns are {listing(header)}. --weights '' counts each row once."
+                )
+            if absent[0] == self.experiments:
+                raise DataError(
+                    f"{source}: there is no column {quoted(absent[0])} for the experiments, as an option or the "
+                    f"model's own record asks. The columns are {listing(header)}. --intervened '' takes observations."
                 )
             spare = [text for at, text in enumerate(header) if at not in taken and text.strip()]
             raise DataError(

@@ -10,6 +10,7 @@ from .. import limits
 from ..errors import DataError, LimitError, concerning, quoted
 from .batch import Batch, Column, Request
 from .cells import AMBIGUOUS, MISSING, CellReader
+from .experiments import forced_cells
 from .labels import Notation, number_text, tidy
 from .reading import Reading
 from .rows import Rows, code_type
@@ -32,20 +33,33 @@ class Encoder:
     @classmethod
     def of_evidence(cls, variables: Iterable[Variable], reading: Reading) -> "Encoder":
         """It gives a row for every row of the data, whatever its weight, and needs no one column."""
-        variables, plain = tuple(variables), replace(reading, weights=None, sampling_weights=None, missing=None)
+        variables, plain = (
+            tuple(variables),
+            replace(reading, weights=None, sampling_weights=None, missing=None, intervened=None),
+        )
         return cls(variables, plain, evidence=True, optional=frozenset(variable.name for variable in variables))
 
     @property
     def request(self) -> Request:
         names = [variable.name for variable in self.variables]
         numeric = {variable.name for variable in self.variables if variable.reads_numbers}
-        if weights := self.reading.weight_column:
-            if weights in names:
-                raise DataError(f"{quoted(weights)} cannot be both a variable and the column of weights.")
-            names.append(weights)
+        weights = self.reading.weight_column
+        for what, column in (("weights", weights), ("experiments", self.reading.intervened)):
+            if column in names:
+                raise DataError(f"{quoted(column)} cannot be both a variable and the column of {what}.")
+            names += [column] if column else []
         incidental = frozenset(names[len(self.variables) :])
         advice = "" if self.evidence else "For a hidden variable, declare its states and fit with --missing em."
-        return Request(tuple(names), self.optional, frozenset(numeric), incidental, self.evidence, weights, advice)
+        return Request(
+            tuple(names),
+            self.optional,
+            frozenset(numeric),
+            incidental,
+            self.evidence,
+            weights,
+            advice,
+            self.reading.intervened,
+        )
 
     def __call__(self, batch: Batch) -> Rows:
         read, (batch, weights) = batch.length, weighted_rows(batch.recoded(self.reading), self.reading)
@@ -59,6 +73,7 @@ class Encoder:
             kept = None if weights is None else weights[complete]
             rows = replace(_BatchEncoder(self, batch.take(complete), kept, Tally()).rows(), tally=tally)
             tally.used = float(rows.frequencies().sum())
+        tally.forced = {name: float(rows.frequencies()[marks].sum()) for name, marks in rows.forced.items()}
         return rows
 
 
@@ -90,7 +105,8 @@ class _BatchEncoder:
             variables[name] = variable
             lines.append(codes)
         matrix = np.stack(lines, dtype=code_type(variables.values()), casting="unsafe")
-        rows = Rows(variables, matrix, numbers, self.weights, self.tally, self.batch.place)
+        forced = forced_cells(self.batch, self.encoder.reading, list(variables))
+        rows = Rows(variables, matrix, numbers, self.weights, self.tally, self.batch.place, forced)
         for at, name in enumerate(variables):
             if rows.gapped[at] and name not in self.tally.absent:
                 variables[name] = self._settle_gaps(variables[name], matrix[at])

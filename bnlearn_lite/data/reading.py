@@ -39,6 +39,7 @@ class WeightSums(Sum):
 class Reading(ReadingOptions):
     kept_recode: Recoding | None = None  # the model's own, to which `recode` adds
     sampling: WeightSums | None = None  # of all the rows, once they are known
+    intervened: str | None = None  # the column that names what an experiment set; only some jobs take it
 
     def __post_init__(self) -> None:
         for name, plain in _PLAIN_FORMS.items():
@@ -159,6 +160,7 @@ _PLAIN_FORMS: dict[str, Any] = {
     "na": lambda markers: tuple(map(spell, [markers] if np.isscalar(markers) else markers)),
     "weights": _column,
     "sampling_weights": _column,
+    "intervened": spell,
     "recode": _recoding,
     "date_format": _date_format,
     "names": _names,

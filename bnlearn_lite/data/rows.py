@@ -34,6 +34,7 @@ class Rows:
     weights: np.ndarray | None = None
     tally: Tally = field(default_factory=Tally)
     place: Callable[[int], str] = _unplaced
+    forced: Mapping[str, np.ndarray] = field(default_factory=dict)  # by variable: the rows where an experiment set it
 
     def __len__(self) -> int:
         return self.codes.shape[1]
@@ -65,9 +66,14 @@ class Rows:
             self,
             codes=np.ascontiguousarray(self.codes[:, rows]) if isinstance(rows, slice) else self.codes.take(rows, 1),
             numbers={name: values[rows] for name, values in self.numbers.items()},
+            forced={name: marks[rows] for name, marks in self.forced.items()},
             weights=None if self.weights is None else self.weights[rows],
             place=lambda row: self.place(int(chosen[row])),
         )
+
+    def natural(self, name: str) -> "Rows":
+        """Those in which no experiment set the variable."""
+        return self.take(np.flatnonzero(~self.forced[name])) if name in self.forced else self
 
     def put(self, places: np.ndarray, rows: "Rows") -> None:
         """Overwrite some of these rows."""
@@ -87,7 +93,7 @@ class Rows:
         """Each distinct row once, weighted by how often it occurs. Rows with numeric values stay as they are."""
         if self.numbers:
             return self
-        ids, examples = group_ids(self.codes + 1, len(self))
+        ids, examples = group_ids([*(self.codes + 1), *self.forced.values()], len(self))
         return replace(self.take(examples), weights=np.bincount(ids, self.frequencies(), len(examples)))
 
 
@@ -102,4 +108,9 @@ def concatenate(parts: Sequence[Rows]) -> Rows:
         {name: np.concatenate([part.numbers[name] for part in parts]) for name in parts[0].numbers},
         np.concatenate([part.frequencies() for part in parts]) if weighted else None,
         tally,
+        forced={
+            name: np.concatenate([part.forced.get(name, np.zeros(len(part), bool)) for part in parts])
+            for name in variables
+            if any(name in part.forced for part in parts)
+        },
     )

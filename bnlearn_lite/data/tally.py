@@ -28,6 +28,7 @@ class Tally(Sum):
     respelt: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # by column, spelling and state
     unknown: Counter[str] = field(default_factory=Counter)  # cells, by column
     examples: dict[str, str] = field(default_factory=dict)  # an unknown value, by column
+    forced: dict[str, float] = field(default_factory=dict)  # by variable: the rows where an experiment set it
     absent: dict[str, None] = field(default_factory=dict)
     recodings: dict[tuple[str, str], None] = field(default_factory=dict)  # each column and old text that was met
     notes: dict[str, None] = field(default_factory=dict)
@@ -53,7 +54,7 @@ class Tally(Sum):
             raise DataError(
                 f"{source}: only {self.used:,.15g} of {counted(self.weight, 'row')} are complete; most gaps are in "
                 f"{listing([name for name, _ in self.missing.most_common(3)])}. Give --missing drop to use just these, "
-                "or --missing state to make a missing cell a state."
+                "--missing state to make a missing cell a state, or --missing em to use every observed cell."
             )
 
     def report_summed_out(self, source: str) -> None:
@@ -61,7 +62,9 @@ class Tally(Sum):
             log.warning("%s has no column %s; summed out.", source, listing(self.absent, most=50))
 
     def report_unused(self, reading: Reading) -> None:
-        """A pair under --recode that changed nothing is likely to be misspelt."""
+        """An option that changed nothing is likely to be misspelt."""
+        if reading.intervened and not self.forced:
+            log.warning("%s names no variable in any row, so all are observations.", quoted(reading.intervened))
         for column, pairs in (reading.recode or {}).items():
             met = {old for name, old in self.recodings if Matcher([column]).find(name)}
             if unused := [old for old in pairs if old not in met]:

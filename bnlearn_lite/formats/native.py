@@ -16,6 +16,7 @@ from ..model.declarations import declaration, declare_variable
 from ..model.kinds import DiscreteTable, GaussianTable, other_kinds
 from ..model.kinds.base import Node, Table
 from ..model.network import Network, Tuned
+from ..model.record import SearchRecord
 from ..model.space import Hypothesis, HypothesisSpace, Model, networks_of
 from .schema import FORMAT, HypothesisEntry, NetworkFile, SpaceFile
 from .size import check_bytes
@@ -113,12 +114,18 @@ def _least_format(model: Model) -> int:
     newer = (
         any(record.recode or record.date_format or record.sampling_weights for record in records)
         or any(record.method == "hierarchical" or record.class_prior or record.confidences for record in records)
+        or any(record.intervened or (record.search and _is_newer(record.search)) for record in records)
+        or (isinstance(model, HypothesisSpace) and model.scoring is not None and model.scoring.score == "bge")
         or any(variable.written or variable.values for variable in model.variables.values())
         or any(other_kinds(network.variables.values(), DiscreteTable, GaussianTable) for network in networks)
         or any("complete" in table.arrays() or vars(table).get("learnt") for table in tables)
         or any(network.tuned for network in networks)
     )
     return 2 if newer else 1
+
+
+def _is_newer(search: SearchRecord) -> bool:
+    return search.score == "bge" or search.threshold is not None or search.disagreement is not None
 
 
 def _likely_bytes(model: Model) -> float:

@@ -1,12 +1,14 @@
 """Setting variables from outside, which cuts the edges into them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..data.groups import group_ids, members
+from ..data.rows import Rows
 from ..errors import QueryError, log, quoted
 from ..model.kinds import DiscreteTable, GaussianTable, other_kinds
 from ..model.kinds.base import Table
@@ -26,26 +28,67 @@ def intervene(model: Model, given: Mapping[str, Any], actions: Mapping[str, Any]
         raise QueryError(f"--do needs one value for {quoted(name)}.")
     if others := other_kinds((model.variables[name] for name in names if model.variables[name].numeric), GaussianTable):
         raise QueryError(f"{others}, which causes nothing, so takes no --do.")
-    if (record := model.fitted) and (record.kind or record.search):
-        whose = "a classifier's" if record.kind else "found by a search"
+    if (record := model.fitted) and (record.kind or (record.search and not record.intervened)):
+        whose = "a classifier's" if record.kind else "found in observations"
         log.warning("--do takes the arrows as causes. These are %s, and need not be.", whose, extra=SERIOUS)
     findings = {name: words for name, words in evidence.findings.items() if name not in names}
     evidence = replace(evidence, findings=findings, actions={name: evidence.findings[name] for name in names})
     if isinstance(model, Network):
-        return _cut(model, evidence), evidence
-    return model.rebuilt(hypotheses=[replace(h, network=_cut(h.network, evidence)) for h in model.hypotheses]), evidence
+        return _after(model, evidence), evidence
+    return model.rebuilt(
+        hypotheses=[replace(h, network=_after(h.network, evidence)) for h in model.hypotheses]
+    ), evidence
 
 
-def _cut(network: Network, evidence: Evidence) -> Network:
+def _after(network: Network, evidence: Evidence) -> Network:
     """Each action gets the probability, or the density, of one."""
     network.require_tables()
-    variables, tables = dict(network.variables), dict[str, Table](network.tables)
+    roots: dict[str, Table] = {}
     for name in evidence.actions:
-        if variables[name].numeric:
-            tables[name] = GaussianTable((), np.array([[evidence.row.numbers[name][0], 1 / (2 * math.pi)]]))
+        if (variable := network.variables[name]).numeric:
+            roots[name] = GaussianTable((), np.array([[evidence.row.numbers[name][0], 1 / (2 * math.pi)]]))
         else:
-            variables[name] = replace(variables[name], kind=DiscreteTable.kind)
-            tables[name] = DiscreteTable((), 1.0 * (np.arange(variables[name].size) == evidence.row.first[name])[None])
-    edges = [(parent, child) for parent, child in network.edges if child not in evidence.actions]
+            roots[name] = DiscreteTable((), 1.0 * (np.arange(variable.size) == evidence.row.first[name])[None])
+    return _with_roots(network, roots)
+
+
+def _with_roots(network: Network, roots: Mapping[str, Table]) -> Network:
+    variables = {name: replace(network.variables[name], kind=table.kind) for name, table in roots.items()}
+    edges = [(parent, child) for parent, child in network.edges if child not in roots]
     tuning = {"tuned": None, "fitted": None} if network.tuned else {}  # tuned tables know only what is seen
-    return network.rebuilt(edges=edges, variables=variables, cpts=tables, **tuning)
+    return network.rebuilt(
+        edges=edges, variables={**network.variables, **variables}, cpts={**network.tables, **roots}, **tuning
+    )
+
+
+class Experiment(NamedTuple):
+    """The rows in which the same variables were set."""
+
+    names: list[str]
+    places: np.ndarray
+    rows: Rows
+    network: Network
+    offsets: np.ndarray  # added to a row's log probability, they take out that of the values which were set
+
+
+def experiments(network: Network, rows: Rows) -> Iterator[Experiment]:
+    """A value that was set, but is blank, is taken to be unrelated to all that came before it."""
+    for places in members(group_ids(rows.forced.values(), len(rows))[0]):
+        own, roots, offsets = rows.take(places), dict[str, Table](), np.zeros(len(places))
+        for name in (name for name, marks in own.forced.items() if marks[0]):
+            variable, seen = network.variables[name], own[name] >= 0
+            if variable.states:
+                roots[name] = DiscreteTable((), np.full((1, variable.size), 1 / variable.size))
+                offsets += seen * math.log(variable.size)
+            elif variable.gaussian:
+                values = own.numbers[name][seen] if seen.any() else np.zeros(1)
+                mean, variance = values.mean(), values.var() or 1.0
+                roots[name] = GaussianTable((), np.array([[mean, variance]]))
+                offsets[seen] += (
+                    (own.numbers[name][seen] - mean) ** 2 / variance + math.log(2 * math.pi * variance)
+                ) / 2
+            else:
+                raise QueryError(f"{other_kinds([variable])}, which causes nothing, so no experiment sets it.")
+        yield Experiment(
+            list(roots), places, replace(own, forced={}), _with_roots(network, roots) if roots else network, offsets
+        )

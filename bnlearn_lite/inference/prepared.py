@@ -1,7 +1,7 @@
 """The one door to inference, and the one place where the members of a set of networks are mixed."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..errors import QueryError, log
 from ..model.network import Network
 from ..model.space import TIE, Model, is_only_tuned, normalised
 from ..notes import SERIOUS
+from .actions import experiments
 from .engine import Engine, Posterior
 from .evidence import Evidence
 from .logspace import Likelihood
@@ -41,10 +42,24 @@ class Member(NamedTuple):
 
     def log_evidence(self, rows: Rows, soft: Soft = (), repeats: int = 1) -> np.ndarray:
         """The log probability, or density, of each row's observed cells."""
-        return self.run(rows, (), "evidence", soft, repeats).log_evidence
+        if not rows.forced:
+            return self.run(rows, (), "evidence", soft, repeats).log_evidence
+        logs = np.empty(len(rows))
+        for trial in experiments(self.network, rows):
+            own = self._replace(network=trial.network).log_evidence(trial.rows, [s.take(trial.places) for s in soft])
+            logs[trial.places] = own + trial.offsets
+        return logs
 
     def expected_statistics(self, rows: Rows, repeats: int = 1) -> tuple[Mapping[str, Counts], np.ndarray]:
         """By variable, summed over the rows; and each row's log evidence."""
+        if rows.forced:
+            found, logs = dict[str, Any](), np.empty(len(rows))
+            for trial in experiments(self.network, rows):
+                statistics, own = self._replace(network=trial.network).expected_statistics(trial.rows, repeats)
+                logs[trial.places] = own + trial.offsets
+                for name in statistics.keys() - trial.names:
+                    found[name] = found[name] + statistics[name] if name in found else statistics[name]
+            return found, logs
         if rows.numbers:
             return expected_with_numbers(self.network, self.engine, rows)
         return self.engine.expected_counts(rows, repeats=repeats)

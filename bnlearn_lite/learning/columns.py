@@ -36,6 +36,7 @@ class Resolved(NamedTuple):
     choice: ColumnOptions
     target: str | None
     weights: str | None
+    intervened: str | None
 
 
 class Chosen(NamedTuple):
@@ -52,7 +53,7 @@ class _Survey(Sum):
 def resolved(source: Source, choice: ColumnOptions, target: str | None) -> Resolved:
     exclude, cuts, gaussian = choice.exclude or (), choice.cuts or {}, choice.gaussian or ()
     weights, picked = source.reading.weight_column, [*(choice.columns or ()), *cuts, *gaussian, *(choice.text or ())]
-    special = [name for name in (target, weights) if name]
+    special = [name for name in (target, weights, source.reading.intervened) if name]
     mentioned = tuple(dict.fromkeys([*special, *picked, *exclude]))
     header = source.header(mentioned)
     names = [tidy(name) for name in header]
@@ -80,7 +81,8 @@ def resolved(source: Source, choice: ColumnOptions, target: str | None) -> Resol
         [own[name] for name in choice.text or ()],
     )
     features = [name for name in dict.fromkeys(names) if name in allowed]
-    return Resolved(names, features, choice, target and own[target], weights and own[weights])
+    named = (name and own[name] for name in (target, weights, source.reading.intervened))
+    return Resolved(names, features, choice, *named)
 
 
 def choose_variables(
@@ -144,6 +146,8 @@ def _unread(name: str, position: int, table: Resolved) -> Column:
         return Column(f"(column {position + 1})", left_out="it has no name", remedy="--names")
     if name == table.weights:
         return Column(name, left_out="it holds the weights")
+    if name == table.intervened:
+        return Column(name, left_out="it names the experiments")
     excluded = name in (table.choice.exclude or ())
     return Column(name, left_out="as asked", remedy="--exclude" if excluded else "--columns")
 

@@ -31,10 +31,15 @@ def by_kind(variables: Mapping[str, Variable], families: Iterable[Family]) -> di
 
 
 def count(rows: Rows, families: Iterable[Family]) -> Statistics:
-    """Each family's statistics, over the rows that are complete for it."""
+    """Each family's statistics, over the rows that are complete for it, and in which no experiment set its variable."""
     counts: dict[Family, Counts] = {}
-    for kind, own in by_kind(rows.variables, families).items():
-        counts |= kind.suffstats(rows, own)
+    by_rows: dict[str | None, list[Family]] = {}
+    for family in families:
+        by_rows.setdefault(family[-1] if family[-1] in rows.forced else None, []).append(family)
+    for name, alike in by_rows.items():
+        natural = rows if name is None else rows.natural(name)
+        for kind, own in by_kind(rows.variables, alike).items():
+            counts |= kind.suffstats(natural, own)
     return Statistics(rows.variables, counts, rows.tally)
 
 

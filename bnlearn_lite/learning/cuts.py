@@ -159,7 +159,9 @@ def bin_variables(
     if not any(variable.uncut for variable in variables):
         return list(variables)
     every = source.reading.missing == "drop"  # which rows are dropped depends on all the columns
-    encoder = Encoder(tuple(v for v in variables if every or v.uncut or v.name == target), source.reading)
+    encoder = Encoder(
+        tuple(v for v in variables if every or v.uncut or v.name == target), replace(source.reading, intervened=None)
+    )
     sketches = source.total(encoder.request, lambda batch: Sketches.of(encoder(batch), target)).columns
     quantiles = bins or (QUANTILES if target is None else None)
     return [v.cut(sketches[v.name].cuts(quantiles, v.dated)) if v.uncut else v for v in variables]

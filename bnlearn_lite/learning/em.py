@@ -1,7 +1,7 @@
 """Expectation maximisation, for blanks and hidden variables."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -52,40 +52,58 @@ class _Run(NamedTuple):
 def expected_statistics(
     network: Network, intake: Intake, encoder: Encoder, estimator: Estimator
 ) -> tuple[Statistics, EmRecord]:
-    """The expected statistics at the best run's end. Any earlier ones are added as they are."""
-    source, options = intake.source, intake.em
-    may_hide = frozenset(variable.name for variable in encoder.variables if variable.states)
+    """Read the rows, and run EM on them. Any earlier statistics are added as they are."""
     intake.check(network.variables, network.families)
-    held = source.hold(replace(encoder, optional=may_hide))
+    held = intake.source.hold(may_hide(encoder))
+    with concerning(intake.source.name, DataError):
+        statistics, record = run_em(
+            network, held, estimator, intake.em, intake.earlier, partial(intake.settled, encoder=encoder)
+        )
+    note_em(record, intake.source.name)
+    return statistics, record
+
+
+def may_hide(encoder: Encoder) -> Encoder:
+    """A variable whose states are declared needs no column."""
+    return replace(encoder, optional=frozenset(variable.name for variable in encoder.variables if variable.states))
+
+
+def note_em(record: EmRecord, source: str) -> None:
+    if record.hidden:
+        log.warning("%s has no column %s, so EM takes it as hidden.", source, listing(record.hidden))
+    if not record.converged:
+        log.warning("EM had not converged after %d iterations. --iterations allows more.", record.iterations)
+
+
+def run_em(
+    network: Network,
+    held: Held,
+    estimator: Estimator,
+    options: EmOptions,
+    earlier: Statistics | None = None,
+    settle: Callable[[Statistics], Statistics] = lambda fresh: fresh,
+) -> tuple[Statistics, EmRecord]:
+    """The expected statistics at the best run's end. `settle` checks the rows' own, and adds the earlier ones."""
     fresh = held.total(partial(count, families=network.families))
-    available = intake.settled(fresh, encoder)
+    known = available = settle(fresh)
     _check_fillable(network, fresh.tally)
     estimator = estimator.seen(available, network.families)  # a prior that moved would spoil EM's steady climb
-    if available.tally.absent:
-        log.warning("%s has no column %s, so EM takes it as hidden.", source.name, listing(available.tally.absent))
-
     # A table that no row informs would start symmetric and stay so, unless an expert's prior tells the states apart.
     unseen = {*available.tally.absent, *available.tally.blank_columns}
     guessed = [f for f in network.families if not available.rows(f)]
     blind = [f[-1] for f in guessed if f[-1] not in estimator.closed() or _is_flat(available, f, estimator, unseen)]
     restarts = options.restarts or (HIDDEN_RESTARTS if blind else 1)
-    known = available
-    if alone := [
-        (name,) for name, variable in network.variables.items() if variable.reads_numbers and variable.numeric
-    ]:
-        own = held.total(partial(count, families=alone)).families
-        known = replace(available, families={**own, **available.families})
-    earlier = intake.earlier.recoded(available.variables) if intake.earlier else None
+    if alone := [(v.name,) for v in network.variables.values() if v.reads_numbers and v.numeric]:
+        known = replace(
+            available, families={**held.total(partial(count, families=alone)).families, **available.families}
+        )
+    earlier = earlier.recoded(available.variables) if earlier else None
     runner = _Runner(network, held, estimator, options, fresh.recoded(available.variables), earlier)
     rng = np.random.default_rng(options.seed or 0)
-    with concerning(source.name, DataError):
-        starts = (runner.start(known, rng, network.variables if at else blind, blind) for at in range(restarts))
-        statistics, objectives, converged = max(map(runner.run, starts), key=lambda run: run.objectives[-1])
-    if not converged:
-        log.warning("EM had not converged after %d iterations. --iterations allows more.", len(objectives))
-    hidden, complete = tuple(available.tally.absent), available.complete or available
-    record = EmRecord(len(objectives), converged, restarts, tuple(objectives), hidden)
-    return replace(statistics, tally=available.tally, complete=complete), record
+    starts = (runner.start(known, rng, network.variables if at else blind, blind) for at in range(restarts))
+    statistics, objectives, converged = max(map(runner.run, starts), key=lambda run: run.objectives[-1])
+    record = EmRecord(len(objectives), converged, restarts, tuple(objectives), tuple(available.tally.absent))
+    return replace(statistics, tally=available.tally, complete=available.complete or available), record
 
 
 def _check_fillable(network: Network, tally: Tally) -> None:

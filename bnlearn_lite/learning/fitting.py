@@ -77,6 +77,7 @@ def make_record(estimator: Estimator | None, reading: Reading, tally: Tally, **m
         na=reading.na,
         exact_labels=bool(reading.exact_labels),
         recode=reading.recoding or None,
+        intervened=reading.intervened or None,
         date_format=reading.date_format,
         sampling_weights=reading.sampling_weights or None,
         sampling=reading.sampling,

@@ -1,7 +1,7 @@
 """Ranking candidate structures on the same variables, states and rows."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -25,17 +25,21 @@ from .scores import Terms, check_scorable, family_terms
 
 def scoring_encoder(variables: Iterable[Variable], reading: Reading) -> Encoder:
     """Scores use complete rows. Under `state`, only a numeric variable's blank can still leave a row incomplete."""
-    if reading.missing in ("available", "em"):
-        raise OptionError(f"--missing {reading.missing} would judge graphs on different rows. Use drop or state.")
+    if reading.missing == "available":
+        raise OptionError("--missing available would judge graphs on different rows. Use drop, state or em.")
+    if reading.missing == "em":
+        raise OptionError("--missing em has no score here. Use drop or state.")
     return Encoder(tuple(variables), reading, complete=True)
 
 
-def common_variables(candidates: Mapping[str, Network]) -> dict[str, Variable]:
+def common_variables(candidates: Mapping[str, Network], hidden: Collection[str] = ()) -> dict[str, Variable]:
     common, owners = dict[str, Variable](), dict[str, str]()
     for owner, network in candidates.items():
         if network.variables == common:
             continue
         for name, variable in network.variables.items():
+            if name in hidden:
+                continue
             known, theirs = common.get(name), variable.afresh()
             if known is not None and not _compatible(known, theirs):
                 raise NetworkError(
@@ -136,9 +140,9 @@ class Ranking:
         # Equivalent graphs differ only by rounding, and keep the order that they were given in.
         return sorted(rows, key=lambda row: float(f"{row['bits']:.13g}"))
 
-    def space(self) -> HypothesisSpace:
+    def space(self, estimator: Estimator | None = None) -> HypothesisSpace:
         """The candidates, fitted on the scored rows, under their posterior."""
-        estimator = Estimator("bdeu", ess=self.scoring.ess) if self.scoring.ess else Estimator()
+        estimator = estimator or (Estimator("bdeu", ess=self.scoring.ess) if self.scoring.ess else Estimator())
         record, members = make_record(estimator, self.reading, self.statistics.tally), []
         for (name, network), bits in zip(self.candidates.items(), self.bits.tolist(), strict=True):
             fitted = with_tables(network, _as_declared(self.statistics, network), estimator, record)

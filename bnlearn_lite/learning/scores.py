@@ -36,9 +36,12 @@ def choose_scoring(options: ScoreOptions) -> Scoring:
 
 
 def bits_per_parameter(scoring: Scoring, rows: float) -> float:
+    return math.log2(max(rows, 1)) / 2 if scoring.score == "mdl" else 1 / math.log(2) if scoring.score == "aic" else 0.0
+
+
+def check_rows(scoring: Scoring, rows: float) -> None:
     if scoring.score == "mdl" and rows <= 1:
         raise DataError(f"mdl needs more than one row, and there are {rows:g}. Weights count as rows: scale them up.")
-    return math.log2(rows) / 2 if scoring.score == "mdl" else 1 / math.log(2) if scoring.score == "aic" else 0.0
 
 
 def graph_bits(parents: int, variables: int) -> float:
@@ -49,8 +52,9 @@ def graph_bits(parents: int, variables: int) -> float:
 def check_scorable(scoring: Scoring, variables: Iterable[Variable]) -> None:
     able = [kind for kind in KINDS.values() if not scoring.marginal or scoring.score in kind.marginal_scores]
     if others := other_kinds(variables, *able):
+        way_out = "Use mdl, or declare numbers Gaussian." if scoring.score == "bge" else "Use mdl."
         raise OptionError(
-            f"{scoring.score} is for {' or '.join(k.title for k in able)} networks, and {others}. Use mdl."
+            f"{scoring.score} is for {' or '.join(k.title for k in able)} networks, and {others}. {way_out}"
         )
 
 
@@ -59,6 +63,7 @@ def family_terms(
 ) -> Terms:
     """Each family is of its variable's kind, unless `kinds` says. Its penalty goes by its own number of rows."""
     variables, (fits, model, graph) = statistics.variables, np.zeros((3, len(families)))
+    check_rows(scoring, max(statistics.tally.used, *map(statistics.rows, families)))
     kinds = kinds or [variables[family[-1]].kind for family in families]
     for kind in dict.fromkeys(kinds):
         own = [at for at in range(len(families)) if kinds[at] == kind]

@@ -92,4 +92,8 @@ def rescore(space: HypothesisSpace, intake: Intake) -> HypothesisSpace:
     priors = {member.name: member.prior for member in space.hypotheses}
     earlier = saved_statistics(candidates.values(), intake.source.reading)
     ranking = Ranking.of(candidates, priors, replace(intake, earlier=earlier), space.scoring)
-    return ranking.space().rebuilt(name=space.name, metadata=space.metadata)
+    estimator = Estimator.resumed(networks_of(space)[0])
+    stated = {name: table for name, table in estimator.priors.items() if name in estimator.stated_priors}
+    return ranking.space(replace(estimator, priors=stated) if space.fitted else None).rebuilt(
+        name=space.name, metadata=space.metadata
+    )

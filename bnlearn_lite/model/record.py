@@ -29,6 +29,9 @@ class SearchRecord(Record, frozen=True):
     undirected: tuple[tuple[str, str], ...] = ()  # the edges whose direction the data cannot tell
     bootstrap: int = 0  # the resamples that were searched to the end
     strengths: tuple[tuple[str, str, float, float], ...] = ()  # parent, child, share joined, share so directed
+    threshold: float | None = None  # of the share joined, where the graph is the resamples' consensus
+    edge_probabilities: tuple[tuple[str, str, float], ...] = ()  # parent, child, posterior
+    disagreement: float | None = None  # the most that two chains differ in one of those
 
 
 class Fitted(Record, frozen=True):
@@ -55,11 +58,12 @@ class Fitted(Record, frozen=True):
     sampling_weights: str | None = None
     sampling: WeightSums | None = None
     class_prior: dict[str, float] | None = None  # the target's shares, where they are not those of the rows
+    intervened: str | None = None
     confidences: dict[str, float] | None = None  # of the tables that have one of their own
 
     def reading(self, given: Reading) -> Reading:
         """Read further rows as the first were read, unless told otherwise. A file's own layout never carries over."""
-        names = ["missing", "na", "exact_labels"]
+        names = ["missing", "na", "exact_labels", "intervened"]
         if given.weights is None and given.sampling_weights is None:
             names += ["weights", "sampling_weights"]
         kept = {name: getattr(self, name) for name in names if getattr(given, name) is None}
@@ -87,7 +91,7 @@ class Scoring(Record, frozen=True):
     @property
     def marginal(self) -> bool:
         """Whether the score is a marginal likelihood, and not a penalised maximum."""
-        return self.score in ("k2", "bdeu")
+        return self.score in ("k2", "bdeu", "bge")
 
     @property
     def gives_posterior(self) -> bool:

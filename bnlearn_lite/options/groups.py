@@ -6,7 +6,7 @@ from typing import Any, Self
 
 METHODS = ("ml", "laplace", "map", "bayes", "bdeu", "hierarchical")
 MISSING_RULES = ("available", "drop", "state", "refuse", "em")
-SCORES = ("mdl", "bic", "aic", "loglik", "k2", "bdeu")
+SCORES = ("mdl", "bic", "aic", "loglik", "k2", "bdeu", "bge")
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class ReadingOptions(Group):
     sampling_weights: str | None = Option("A column of relative weights, as in a survey.", metavar="COLUMN").field()
     missing: str | None = Option(
         "What to do about missing cells. A fit takes what is available; a score drops the row, unless that loses over "
-        "half, and takes neither available nor em.",
+        "half, and does not take available.",
         choices=MISSING_RULES,
     ).field()
     na: tuple[str, ...] | None = Option(
@@ -151,6 +151,8 @@ class SearchOptions(Group):
     seed: int = Option("Fixes every random choice.", int, default=0, least=0).field()
     seconds: float | None = Option("Stop by then, as Ctrl-C does, with the best graph so far.", float).field()
     bootstrap: int = Option("Search so many resamples, and count each edge.", int, "N", default=0, least=0).field()
+    threshold: float | None = Option("Save the pairs that at least this share of them join.", float, "T").field()
+    average: bool = Option("Save graphs drawn from their posterior, and give each edge's.", bool, default=False).field()
     require: Sequence[Sequence[str]] | None = _EDGE.field()
     forbid: Sequence[Sequence[str]] | None = replace(_EDGE, help="An edge that must not be there.").field()
     tiers: Sequence[Sequence[str]] | None = Option(

@@ -36,6 +36,9 @@ _CASE = _GIVEN | {
 _COSTS = Option(
     'Decide by least expected cost: {"decision": {"true state": cost}}.', metavar="FILE", python="dict or path"
 )
+_INTERVENED = {
+    "intervened": Option("A column that names the variables which an experiment set, parted by ';'.", metavar="COLUMN")
+}
 _KEEP = Option("A column to copy to the output.", metavar="COLUMN", repeat=True)
 _KIND = Option("Naive Bayes, its tree-augmented or averaged form, or the best on trial.", choices=CLASSIFIERS)
 _MODEL_OUTPUT = _output("The file to save the model in.")
@@ -65,6 +68,7 @@ OPTIONS: dict[str, dict[str, Option]] = {
             _CONFIDENCE, help=_CONFIDENCE.help.replace("tables without counts", "the network's tables")
         ),
         **ReadingOptions.declared(),
+        **_INTERVENED,
         **EmOptions.declared(),
     },
     "update": {
@@ -75,6 +79,7 @@ OPTIONS: dict[str, dict[str, Option]] = {
         ),
         **_plot("the trace, and of the predictions along it"),
         **ReadingOptions.declared(),
+        **_INTERVENED,
         **EmOptions.declared("iterations", "tolerance"),
     },
     "compare": {
@@ -85,7 +90,15 @@ OPTIONS: dict[str, dict[str, Option]] = {
         "by_variable": Option("Give each variable's bits, to show where the candidates differ.", bool, default=False),
         **_output("Save the fitted candidates under their posterior.", required=False),
         **_plot("the data and model bits"),
+        "numeric": replace(
+            ColumnOptions.declared()["numeric"],
+            help="What to do with undeclared columns of numbers; else states.",
+            default=None,
+        ),
+        **ColumnOptions.declared("bins"),
         **ReadingOptions.declared(),
+        **_INTERVENED,
+        **EmOptions.declared(),
         **JSON,
     },
     "train": {
@@ -116,11 +129,14 @@ OPTIONS: dict[str, dict[str, Option]] = {
         **ScoreOptions.declared(),
         **SearchOptions.declared(),
         "start": Option("A network to improve on, whose states are kept.", metavar="NETWORK", python="Network or path"),
-        **_plot("the bootstrap's strengths"),
+        **_plot("the edges' strengths or probabilities"),
         **{name: option for name, option in ColumnOptions.declared().items() if name != "text"},
         **EstimatorOptions.declared(),
         **ReadingOptions.declared(hidden=["scheduler"]),
+        **_INTERVENED,
+        **EmOptions.declared("restarts", "iterations", "tolerance"),
     },
+    "diff": {"directed": Option("Compare the arrows as they stand, not up to equivalence.", bool, default=False)},
     "query": {
         **_CASE,
         "interval": Option("Add a credible interval at this level, such as 0.9.", float, "LEVEL", below=1),
@@ -166,6 +182,7 @@ OPTIONS: dict[str, dict[str, Option]] = {
         "fail": Option("If anything is flagged, end with status 3; in Python, raise DataError.", bool, default=False),
         **_RULE,
         **_reading_without("missing", "scheduler"),
+        **_INTERVENED,
     },
     "show": {
         "interval": Option("The credible intervals' level.", float, default=0.9, below=1),

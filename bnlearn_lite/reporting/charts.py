@@ -143,18 +143,18 @@ def evidence_weights(
         axes.set(xlabel="← against     bits: the change in log₂ odds     for →", xlim=(-1.15 * reach, 1.15 * reach))
 
 
-def edge_strengths(strengths: Sequence[tuple[str, str, float, float]], path: PathLike) -> None:
-    """Each entry is a parent, a child, the share of resamples that join them, and the share so directed."""
+def edge_strengths(strengths: Sequence[tuple[str, str, float, float]], path: PathLike, unit: str) -> None:
+    """Each entry is a parent, a child, the share of graphs that join them, and the share so directed."""
     edges = first(sorted(strengths, key=lambda edge: -edge[2]), 2 * MOST_BARS, "edges, the strongest")
     names = [f"{label(parent, 22)} → {label(child, 22)}" for parent, child, *_ in edges]
     joined, directed = (np.array([edge[at] for edge in edges]) for at in (2, 3))
-    with bar_chart(path, names, "Edges by strength" if edges else "No resample had an edge") as (axes,):
+    with bar_chart(path, names, "Edges by strength" if edges else "No edges") as (axes,):
         if edges:
             bars = axes.barh(range(len(edges)), joined, color=PALE, label="joined, either way")
             axes.barh(range(len(edges)), directed, height=0.4, color=BLUE, label="in this direction")
             axes.bar_label(bars, [f"{share:.2f}" for share in joined], padding=3)
         axes.axvline(0.5, color=GREY, linewidth=0.8, linestyle=":")
-        axes.set(xlabel="share of resamples", xlim=(0, 1.08))
+        axes.set(xlabel=unit, xlim=(0, 1.08))
 
 
 def confusion_and_calibration(results: Mapping[str, Mapping[str, Any]], path: PathLike) -> None:

@@ -13,7 +13,7 @@ from ..model.network import Network
 from ..model.space import HypothesisSpace, Model
 from .excerpt import Excerpt, table_title
 from .markup import Html, joined, meter, row, table, tag
-from .summary import thin_rows
+from .summary import thin_rows, why_left_out
 from .text import amount, cases, chance, interval, span
 
 LEVEL = 0.9
@@ -71,7 +71,7 @@ def _table(network: Network, name: str, thin: Mapping[str, Any] | None, among: i
     notes = [f"Cut at {listing(variable.cuts, MOST_COLUMNS, variable.spelt)}."] if variable.cuts else []
     notes += part.notes("The command show --rows 0 gives all.")
     if thin and thin["left_out"]:
-        notes.append(f"Left out for a missing cell: {counted(thin['left_out'], 'row')}.")
+        notes.append(f"Left out for {why_left_out(network)}: {counted(thin['left_out'], 'row')}.")
     weak = thin["no_data"] + thin["little_data"] if thin else 0
     warning = f" ▲ {weak:,} of {counted(len(found.values), 'row')} with little or no data"
     return tag(

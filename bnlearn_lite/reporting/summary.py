@@ -80,6 +80,10 @@ def thin_rows(network: Network) -> dict[str, dict[str, Any]]:
     return found
 
 
+def why_left_out(model: Model) -> str:
+    return "an experiment or a missing cell" if model.fitted and model.fitted.intervened else "a missing cell"
+
+
 def _could_borrow(model: Model, tables: Mapping[str, Mapping[str, Any]]) -> bool:
     """Whether many discrete rows are thin, and nothing but an even prior fills them."""
     record = model.fitted
@@ -120,5 +124,5 @@ def summary(model: Model) -> list[str]:
         lines += paragraph(worded("Many rows are thin. --method hierarchical lets them borrow from rows like them."))
     if short := Counter({name: table["left_out"] for name, table in tables.items() if table["left_out"]}):
         shown = listing([f"{name} {cases(rows)}" for name, rows in short.most_common()], MOST_VARIABLES, str)
-        lines += paragraph(f"Rows left out of a table for a missing cell: {shown}.")
+        lines += paragraph(f"Rows left out of a table for {why_left_out(model)}: {shown}.")
     return lines

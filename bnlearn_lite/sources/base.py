@@ -68,10 +68,7 @@ class Source(ABC):
         """Keep the distinct rows, for a job that passes over them many times."""
         parts = self.each(encoder.request, lambda batch: encoder(batch).distinct())
         rows = tree_sum(parts, lambda first, second: concatenate([first, second]).distinct())
-        step, untallied = batch_rows(len(rows), len(rows.variables)), replace(rows, tally=Tally())
-        later = [untallied.take(slice(at, at + step)) for at in range(step, len(rows), step)]
-        held, jobs = [rows.take(slice(step)), *later], self.reading.jobs
-        return Held(lambda work: tree_sum(ordered_map(work, held, jobs)))
+        return Held.of(rows, self.reading.jobs)
 
 
 @dataclass(frozen=True)
@@ -79,6 +76,12 @@ class Held:
     """Rows kept in parts, here or by workers."""
 
     total: Callable[[Callable[[Rows], Any]], Any]  # sums a function's results over the parts
+
+    @classmethod
+    def of(cls, rows: Rows, jobs: int | None) -> "Held":
+        step, untallied = batch_rows(len(rows), len(rows.variables)), replace(rows, tally=Tally())
+        held = [rows.take(slice(step)), *(untallied.take(slice(at, at + step)) for at in range(step, len(rows), step))]
+        return cls(lambda work: tree_sum(ordered_map(work, held, jobs)))
 
 
 class Concatenation(Source):

@@ -35,10 +35,12 @@ def undirected_edges(edges: Sequence[Edge], known: Iterable[Edge] = ()) -> list[
             return [edge for edge in edges if edge not in fixed]
 
 
-def differences(first: Sequence[Edge], second: Sequence[Edge]) -> dict[str, list[Edge]]:
-    """The pairs of variables on which the two equivalence classes differ. Shared edges point as in the first graph."""
+def differences(first: Sequence[Edge], second: Sequence[Edge], directed: bool = False) -> dict[str, list[Edge]]:
+    """The pairs on which the equivalence classes differ, or else the graphs. Shared edges point as in the first."""
     ours, theirs = set(first), set(second)
-    open_first, open_second = ({frozenset(edge) for edge in undirected_edges(edges)} for edges in (first, second))
+    open_first, open_second = (
+        {frozenset(edge) for edge in ([] if directed else undirected_edges(edges))} for edges in (first, second)
+    )
     found: dict[str, list[Edge]] = {kind: [] for kind in ("missing", "extra", "reversed", "directed", "undirected")}
     found["extra"] = [(a, b) for a, b in second if (a, b) not in ours and (b, a) not in ours]
     for a, b in first:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -62,9 +63,16 @@ def _family_scores(problem: Problem, order: np.ndarray, stop: np.ndarray, jobs: 
     most = max(_most_cells(problem, child, least[child]) for child in range(len(order)))
     k2 = problem.marginal and not problem.ess
     alphas = np.unique([1.0, *sizes]) if k2 else np.zeros(1)
-    sums = discrete_sums(problem, discrete, alphas, most, stop, jobs)
-    if len(discrete) < len(order):
-        densities = gaussian_sums(problem, discrete, max(problem.most_cells, *least), stop).ravel()
+
+    @lru_cache(maxsize=2)
+    def sums_of(group: int, gaussian: bool) -> np.ndarray:
+        kept = ~problem.forced[group]
+        codes, design = (np.ascontiguousarray(part[:, kept]) for part in (problem.codes, problem.design))
+        own = problem._replace(codes=codes, weights=problem.weights[kept], design=design)
+        if gaussian:
+            return gaussian_sums(own, discrete, max(problem.most_cells, *least), stop).ravel()
+        return discrete_sums(own, discrete, alphas, most, stop, jobs)
+
     for at, child in enumerate(order):
         if stop[0]:
             return
@@ -74,8 +82,9 @@ def _family_scores(problem: Problem, order: np.ndarray, stop: np.ndarray, jobs: 
             rows = np.append(rows, rows * problem.sizes[other])
         sets, bits = np.arange(len(rows)), 1 << np.arange(len(others))
         counts = np.bitwise_count(sets)
+        sums = sums_of(problem.group[child], problem.column[child] > 0)
         if problem.column[child]:
-            fit = (_halves(densities, at)[1] - _halves(densities, at)[0]).ravel()
+            fit = (_halves(sums, at)[1] - _halves(sums, at)[0]).ravel()
             width = np.bitwise_count(sets >> len(discrete)) + 1.0
             parameters, cells = rows * (width + 1), rows * (1 + width + width**2)
         else:
@@ -86,7 +95,7 @@ def _family_scores(problem: Problem, order: np.ndarray, stop: np.ndarray, jobs: 
         required, allowed = bits @ problem.required[child, others], bits @ problem.allowed[child, others]
         small = (cells <= problem.most_cells) & (counts <= problem.most_parents) | (sets == required)
         usable = (sets & ~allowed == required) & small & ~np.isnan(fit)
-        yield np.where(usable, fit - problem.penalty * parameters - problem.graph_penalty[counts], -np.inf)
+        yield np.where(usable, fit - problem.penalty[child] * parameters - problem.graph_penalty[counts], -np.inf)
 
 
 def _most_cells(problem: Problem, child: int, least_rows: int) -> int:
@@ -94,7 +103,7 @@ def _most_cells(problem: Problem, child: int, least_rows: int) -> int:
     states, most = int(problem.sizes[child]), float(problem.most_cells)
     if states == 1:
         return least_rows
-    if problem.penalty:
+    if problem.penalty[child]:
         most_gain = problem.weights.sum() * math.log(states) + problem.graph_penalty.max()
-        most = min(most, states * (least_rows + most_gain / problem.penalty / (states - 1)))
+        most = min(most, states * (least_rows + most_gain / problem.penalty[child] / (states - 1)))
     return max(int(most), least_rows * states)

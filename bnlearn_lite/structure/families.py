@@ -48,7 +48,7 @@ class Scratch(NamedTuple):
     def of(cls, problem: Problem) -> "Scratch":
         (count, rows), columns = problem.codes.shape, len(problem.design)
         members, keys, *sorting = np.empty((8, max(rows, count, 1 << DIGIT) + 2), np.int32)
-        counts = *np.empty((2, rows)), *np.empty((3, len(problem.lane_totals)))
+        counts = *np.empty((2, rows)), *np.empty((3, problem.lane_totals.shape[1]))
         sums = np.empty((columns, BLOCK)), np.empty((columns, columns)), np.empty(columns)
         return cls._make([np.zeros(count, bool), np.empty(count), Sorting(*sorting), members, keys, *counts, *sums])
 
@@ -109,6 +109,17 @@ def sort_rows(sorting: Sorting, length: int, span: int, weights: np.ndarray, uni
 
 
 @inner
+def sort_family(problem: Problem, scratch: Scratch, child: int, counts: np.ndarray) -> int:
+    """Sort the rows by the family's cells, leaving out any where the child was set. Gives the cells that occur."""
+    sorting, length, group = scratch.sorting, len(problem.weights), problem.group[child]
+    span = write_keys(problem.codes, problem.sizes, scratch.is_parent, child, sorting.row_keys)
+    for row in range(length if group else 0):  # they get a last cell of their own
+        if problem.forced[group, row]:
+            sorting.row_keys[row] = span
+    return sort_rows(sorting, length, span + (group > 0), problem.weights, problem.unit_rows, counts) - (group > 0)
+
+
+@inner
 def term(count: float, alpha: float, n_log_n: np.ndarray) -> float:
     """What a cell adds to the fit, and a row of the table takes away. α is zero under maximum likelihood."""
     if not alpha and 0 <= count < len(n_log_n) and np.int64(count) == count:
@@ -141,7 +152,7 @@ def _packed_fits(problem: Problem, scratch: Scratch, child: int, span: int, cell
     order, starts, keys = scratch.sorting.order, scratch.sorting.starts, scratch.sorting.cell_keys
     counts, totals, rest, states = scratch.cell_lanes, scratch.row_lanes, scratch.rest_lanes, problem.sizes[child]
     for lane in range(len(rest)):
-        totals[lane], rest[lane] = 0.0, problem.lane_totals[lane]
+        totals[lane], rest[lane] = 0.0, problem.lane_totals[problem.group[child], lane]
     largest = 0
     for cell in range(cells):
         if starts[cell + 1] - starts[cell] > starts[largest + 1] - starts[largest]:
@@ -207,7 +218,7 @@ def write_penalties(problem: Problem, is_parent: np.ndarray, child: int, scores:
         scores[other] = -np.inf
         if other == child or (problem.allowed[child, other] and fits):
             parameters = cells * (width + 1) if width else cells - cells // states
-            scores[other] = -problem.penalty * parameters - problem.graph_penalty[parents + step]
+            scores[other] = -problem.penalty[child] * parameters - problem.graph_penalty[parents + step]
     return span
 
 
@@ -216,8 +227,7 @@ def score_discrete(problem: Problem, scratch: Scratch, child: int) -> int:
     is_parent, scores, sorting, keys = scratch.is_parent, scratch.scores, scratch.sorting, scratch.family_keys
     sizes, lanes, counts, changed_counts = problem.sizes, problem.lanes, scratch.family_counts, scratch.changed_counts
     span, states, length = write_penalties(problem, is_parent, child, scores), sizes[child], len(problem.weights)
-    write_keys(problem.codes, sizes, is_parent, child, sorting.row_keys)
-    cells = sort_rows(sorting, length, span, problem.weights, problem.unit_rows, counts)
+    cells = sort_family(problem, scratch, child, counts)
     alpha = _alpha(problem.marginal, problem.ess, span)
     scores[child] += _fit(sorting.cell_keys, counts[:cells], states, alpha, problem.n_log_n)
     tried = 0
@@ -228,10 +238,10 @@ def score_discrete(problem: Problem, scratch: Scratch, child: int) -> int:
             elif lanes[other] < lanes[other + 1]:
                 scratch.members[tried] = other
                 tried += 1
-    if tried:
+    if tried and cells:
         _packed_fits(problem, scratch, child, span, cells, scratch.members[:tried])
     work = 1000 + 20 * len(scores) + length * (3 + len(problem.packed))
-    work += cells * (len(problem.lane_totals) + tried * (50 if alpha else 10))
+    work += cells * (len(scratch.rest_lanes) + tried * (50 if alpha else 10))
     for cell in range(cells):
         keys[cell] = sorting.cell_keys[cell]
     stride = states
@@ -245,9 +255,8 @@ def score_discrete(problem: Problem, scratch: Scratch, child: int) -> int:
                 found = sort_rows(sorting, cells, changed, counts, np.int64(0), changed_counts)
             else:
                 is_parent[other] = True
-                changed = write_keys(problem.codes, sizes, is_parent, child, sorting.row_keys)
+                changed, found = span * size, sort_family(problem, scratch, child, changed_counts)
                 is_parent[other] = False
-                found = sort_rows(sorting, length, changed, problem.weights, problem.unit_rows, changed_counts)
             alpha = _alpha(problem.marginal, problem.ess, changed)
             scores[other] += _fit(sorting.cell_keys, changed_counts[:found], states, alpha, problem.n_log_n)
             work += 20 * (cells if is_parent[other] else length)

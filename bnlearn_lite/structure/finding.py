@@ -1,7 +1,6 @@
 """From encoded rows to a graph: the search itself, its bootstrap, and the clock on both."""
 
 import time
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
@@ -15,15 +14,18 @@ from ..data.reading import Reading
 from ..data.rows import Rows
 from ..errors import DataError, counted, log
 from ..model.record import Scoring
+from ..options.groups import EmOptions
 from ..parallel import Result, ordered_map
 from ..progress import progress, tracked
+from .averaging import CHAINS, Posterior, draw_graphs
 from .equivalence import undirected_edges
 from .exact import optimum
-from .knowledge import Constraints, Edge
-from .problem import make_problem
+from .knowledge import Constraints, Edge, edges_of
+from .problem import LEAST_CELLS, Problem, make_problem
+from .resampling import Strength, Votes
 from .rounds import OrderSearch
+from .structural_em import structural_em
 
-Strength = tuple[str, str, float, float]
 POLL_SECONDS = 0.05
 MANY_ROWS, SAMPLED_ROWS = 100_000, 20_000
 
@@ -47,6 +49,7 @@ class Finder:
     every_row: bool  # whether each row of a Gaussian table needs data
     seed: int
     reading: Reading
+    em: EmOptions | None  # where the rows have blanks
     stop: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
     cancelled: bool = False
 
@@ -55,7 +58,7 @@ class Finder:
         """Distinct, so that neither their order nor their being weighted changes the result."""
         return self.given.distinct()
 
-    def find(self, seconds: float | None, resamples: int) -> Found:
+    def find(self, seconds: float | None, resamples: int, threshold: float | None) -> Found:
         """With resamples, the search proper may take half the time, and they take what is left."""
         self._compile()
         start, allowed = time.monotonic(), seconds or np.inf
@@ -68,14 +71,43 @@ class Finder:
             why = "the search was stopped" if self.stop[0] else "the others left a Gaussian variable no variance"
             asked = counted(resamples, "resample")
             log.warning("The bootstrap rests on %s of the %s asked for: %s.", f"{len(graphs):,}", asked, why)
-        stopped = found.interrupted or bool(self.stop[0])
-        return replace(found, interrupted=stopped, resamples=len(graphs), strengths=_strengths(found, graphs))
+        stopped, votes = found.interrupted or bool(self.stop[0]), Votes.of([(g.edges, g.undirected) for g in graphs])
+        if threshold and graphs:
+            edges = votes.consensus(threshold, found.edges, self._edges(self.constraints.required), self._admits)
+            found = self._found(self.rows, edges, proven=False)
+        return replace(found, interrupted=stopped, resamples=len(graphs), strengths=votes.strengths(found.edges))
 
-    def _compile(self) -> None:
+    def average(self, seconds: float | None) -> Posterior:
+        """Each chain starts from a search of its own, and those may take half the time."""
+        self._compile(chains=True)
+        start, allowed, problem = time.monotonic(), seconds or np.inf, self._problem(self.rows)
+        problem = problem._replace(most_cells=min(problem.most_cells, max(LEAST_CELLS, int(problem.weights.sum()))))
+
+        def climb(number: int) -> tuple[np.ndarray, np.ndarray]:
+            return self._climb(problem, self.constraints.start, np.random.default_rng([self.seed, number]), 1)
+
+        starts = self._watched(
+            lambda: list(ordered_map(climb, range(CHAINS), self.reading.jobs)), start + allowed / 2, "Searching"
+        )
+        starts, found = [own for own in starts if np.isfinite(own[1]).all()], None
+        if starts and not self.cancelled:
+            arguments = problem, (starts * CHAINS)[:CHAINS], np.random.default_rng([self.seed, 0, 2]), self.stop
+            found = self._watched(lambda: draw_graphs(*arguments, self.reading.jobs), start + allowed, "Drawing graphs")
+        if found is None:
+            raise DataError("The search was stopped before it had drawn any graphs. Give it longer.")
+        return found
+
+    def _compile(self, chains: bool = False) -> None:
         """Load the kernels before the clock starts, by a search of two rows that is stopped from the outset."""
         rows = self.rows.take(slice(2))
-        self.stop[0] = 1
-        self._search(replace(rows, weights=np.full(len(rows), 2.0)), 0, 1)
+        numbers = {name: np.nan_to_num(values) for name, values in rows.numbers.items()}
+        rows = replace(rows, codes=rows.codes.clip(0), numbers=numbers, weights=np.full(len(rows), 2.0))
+        self.stop[0], random = 1, np.random.default_rng(0)
+        graph = self._climb(problem := self._problem(rows), self.constraints.start, random, 1)
+        if self.exact:
+            optimum(problem, self.stop, 1)
+        if chains:
+            draw_graphs(problem, [graph], random, self.stop, 1)
 
     def _watched(self, work: Callable[[], Result], deadline: float, label: str | None) -> Result:
         """The work runs on another thread, so that this one is free to tell the kernels of Ctrl-C or the deadline."""
@@ -92,29 +124,62 @@ class Finder:
                 self.stop[0] = self.cancelled or not future.done()
         return future.result()
 
-    def _search(self, rows: Rows, number: int, jobs: int | None) -> Found:
-        problem, names = make_problem(rows, self.scoring, self.constraints, self.every_row), list(rows.variables)
-        random = np.random.default_rng([self.seed, number])
-        start = self.constraints.start
-        # A sample gets near the answer cheaply. But a Gaussian family that suits it may have no score on all the rows.
-        if len(problem.weights) > MANY_ROWS and not rows.numbers and (start == problem.required).all():
-            sample = make_problem(_resampled(rows, random, SAMPLED_ROWS), self.scoring, self.constraints)
-            start = OrderSearch(sample, start, random, self.stop, jobs).run()[0]
+    def _problem(self, rows: Rows, copies: int = 1) -> Problem:
+        return make_problem(rows, self.scoring, self.constraints, self.every_row, copies)
+
+    def _climb(
+        self, problem: Problem, start: np.ndarray, random: np.random.Generator, jobs: int | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         graph, scores = OrderSearch(problem, start, random, self.stop, jobs).run()
         if not (self.stop[0] or np.isfinite(scores).all()):
             raise DataError(
                 "A Gaussian variable is all but a function of its required parents, so its likelihood is unbounded; or "
                 "--method ml lacks data for a row of its table. Require fewer edges, or use --numeric bins."
             )
+        return graph, scores
+
+    def _search(self, rows: Rows, number: int, jobs: int | None) -> Found:
+        random, start = np.random.default_rng([self.seed, number]), self.constraints.start
+        if self.em is not None:
+
+            def improved(completed: Rows, copies: int, edges: list[Edge]) -> list[Edge] | None:
+                graph, _ = self._climb(self._problem(completed, copies), self._matrix(edges), random, jobs)
+                return None if self.stop[0] else self._edges(graph)
+
+            edges = structural_em(rows, self._edges(start), self.scoring, self.em, improved, random, jobs)
+            return self._found(rows, edges, proven=False)
+        problem = self._problem(rows)
+        # A sample gets near the answer cheaply. But a Gaussian family that suits it may have no score on all the rows.
+        if len(problem.weights) > MANY_ROWS and not rows.numbers and (start == problem.required).all():
+            start, _ = self._climb(self._problem(_resampled(rows, random, SAMPLED_ROWS)), start, random, jobs)
+        graph, _ = self._climb(problem, start, random, jobs)
         best = optimum(problem, self.stop, jobs) if self.exact else None
-        pairs = np.argwhere(graph if best is None else best).tolist()
-        edges = [(names[parent], names[child]) for child, parent in pairs]
+        return self._found(rows, self._edges(graph if best is None else best), proven=best is not None)
+
+    def _found(self, rows: Rows, edges: list[Edge], proven: bool) -> Found:
+        """An experiment that sets one end of an edge, and not the other, settles its direction."""
+        at, nowhere, (allowed, required, _, _) = rows.position, np.zeros(len(rows), bool), self.constraints
         known = [
-            (names[parent], names[child])
-            for child, parent in pairs
-            if problem.required[child, parent] or not self.constraints.allowed[parent, child]
+            (a, b)
+            for a, b in edges
+            if required[at[b], at[a]]
+            or not allowed[at[a], at[b]]
+            or (rows.forced.get(a, nowhere) != rows.forced.get(b, nowhere)).any()
         ]
-        return Found(edges, undirected_edges(edges, known), best is not None, best is None and bool(self.stop[0]))
+        return Found(edges, undirected_edges(edges, known), proven, not proven and bool(self.stop[0]))
+
+    def _edges(self, graph: np.ndarray) -> list[Edge]:
+        return edges_of(graph, list(self.rows.variables))
+
+    def _matrix(self, edges: list[Edge]) -> np.ndarray:
+        graph, at = np.zeros_like(self.constraints.start), self.rows.position
+        for parent, child in edges:
+            graph[at[child], at[parent]] = True
+        return graph
+
+    def _admits(self, parents: list[str], child: str) -> bool:
+        at = self.rows.position
+        return len(parents) <= self.constraints.most_parents and self.constraints.allowed[at[child], at[parents[-1]]]
 
     def _resample(self, random: np.random.Generator) -> Rows:
         """Frequencies are so many separate cases. A row of a survey is one, and is drawn whole, with its weight."""
@@ -140,17 +205,3 @@ class Finder:
 def _resampled(rows: Rows, random: np.random.Generator, draws: int) -> Rows:
     counts = random.multinomial(draws, rows.frequencies() / rows.frequencies().sum())
     return replace(rows, weights=counts.astype(float)).take(np.flatnonzero(counts))
-
-
-def _strengths(found: Found, graphs: list[Found]) -> tuple[Strength, ...]:
-    """An edge that a resample leaves undirected counts half for each direction. The found edges keep theirs."""
-    halves: Counter[Edge] = Counter()
-    for graph in graphs:
-        halves.update(graph.edges * 2)
-        halves.subtract(graph.undirected)
-        halves.update((child, parent) for parent, child in graph.undirected)
-    pairs = {frozenset(edge): edge for edge in sorted(halves, key=lambda edge: (halves[edge], edge))}
-    pairs |= {frozenset(edge): edge for edge in found.edges}
-    whole = 2 * len(graphs)
-    shares = [(a, b, (halves[a, b] + halves[b, a]) / whole, halves[a, b] / whole) for a, b in pairs.values() if whole]
-    return tuple(sorted(shares, key=lambda share: (-share[2], share[:2])))

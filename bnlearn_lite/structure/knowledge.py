@@ -23,6 +23,10 @@ class Constraints(NamedTuple):
     most_parents: int
 
 
+def edges_of(graph: np.ndarray, names: Sequence[str]) -> list[Edge]:
+    return [(names[parent], names[child]) for child, parent in np.argwhere(graph).tolist()]
+
+
 def constraints_of(
     options: SearchOptions, start_from: Network | None, variables: Mapping[str, Variable]
 ) -> Constraints:

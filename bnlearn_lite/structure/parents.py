@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import inner
+from ..compiled import by_address, inner
 from ..compiled.intrinsics import atomic_add, atomic_claim, atomic_load
-from .families import Scratch
+from .families import Scratch, score_discrete
 from .problem import Problem
+from .regressions import score_gaussian
 
 SLOTS, POOL = 1 << 19, 1 << 23
 ENTRIES, FILLED, WORK = range(3)  # of `Cache.usage`
@@ -32,6 +33,22 @@ class Cache(NamedTuple):
     usage: np.ndarray
     stop: np.ndarray  # set from outside, to end the kernels at once
     near_misses: int  # how many changes an entry lists beyond the gains
+
+    @classmethod
+    def of(cls, problem: Problem, scratch: Scratch, stop: np.ndarray, near_misses: int) -> "Cache":
+        discrete = by_address(score_discrete, problem, scratch, 0)
+        gaussian = by_address(score_gaussian, problem, scratch, 0) if problem.column.any() else discrete  # only if used
+        return cls(
+            discrete, gaussian, np.zeros(2 * SLOTS, np.int64), np.empty(POOL), np.zeros(3, np.int64), stop, near_misses
+        )
+
+    def take_work(self) -> float | None:
+        """The work since the last call, while no thread runs. None if it filled up: the threads then had a say."""
+        work = None if self.usage[ENTRIES] > SLOTS * 3 // 4 else float(self.usage[WORK])
+        if self.usage[ENTRIES] > SLOTS // 2 or self.usage[FILLED] > POOL // 2:
+            self.slots[:] = self.usage[:] = 0
+        self.usage[WORK] = 0
+        return work
 
 
 class Choice(NamedTuple):
@@ -113,6 +130,32 @@ def _write_entry(entry: np.ndarray, scores: np.ndarray, child: int, tolerance: f
 
 
 @inner
+def find_entry(
+    problem: Problem, cache: Cache, scratch: Scratch, child: int, parents: np.ndarray, spare: np.ndarray
+) -> int:
+    """Where the family's entry starts in the pool; or 0, once it is scored afresh into `spare`; or −1 if stopped."""
+    slot = _find_slot(cache.slots, cache.usage, child, parents)
+    at = atomic_load(cache.slots, slot) if slot > 0 else 0
+    if at:
+        return at
+    if atomic_load(cache.stop, 0):
+        return -1
+    for other in range(len(scratch.scores)):
+        scratch.is_parent[other] = has(parents, other)
+    spent = (cache.gaussian if problem.column[child] else cache.discrete)(problem, scratch, child)
+    length = _write_entry(spare, scratch.scores, child, problem.tolerance, cache.near_misses)
+    if slot < 0:
+        atomic_add(cache.usage, ENTRIES, 1)
+        atomic_add(cache.usage, WORK, spent)
+        at = 1 + atomic_add(cache.usage, FILLED, length)
+        if at + length <= POOL:
+            for place in range(length):
+                cache.pool[at + place] = spare[place]
+            atomic_add(cache.slots, -slot, at)
+    return 0
+
+
+@inner
 def choose_parents(problem: Problem, cache: Cache, choice: Choice, child: int, deep: bool) -> float:
     """The score of the child's parents among `choice.predecessors`. It fills `choice.chosen` and `choice.watched`.
 
@@ -120,7 +163,7 @@ def choose_parents(problem: Problem, cache: Cache, choice: Choice, child: int, d
     each near miss added, which finds a better stand-in for a parent, and two parents that only tell together.
     """
     scratch, required, hints, predecessors, chosen, watched, trial, near_misses, last_entry, work = choice
-    best, slots, count = -np.inf, cache.slots, len(scratch.scores)
+    best, count = -np.inf, len(scratch.scores)
     assign(watched, hints[child])
     for start in range(2 + count if deep else 2):
         if start < 2:
@@ -135,24 +178,10 @@ def choose_parents(problem: Problem, cache: Cache, choice: Choice, child: int, d
             flip(trial, other)
         score, change = -np.inf, 0
         while change >= 0:
-            slot = _find_slot(slots, cache.usage, child, trial)
-            at = atomic_load(slots, slot) if slot > 0 else 0
+            at = find_entry(problem, cache, scratch, child, trial, last_entry)
+            if at < 0:
+                return -np.inf
             entry = cache.pool[at:] if at else last_entry
-            if not at:
-                if atomic_load(cache.stop, 0):
-                    return -np.inf
-                for other in range(count):
-                    scratch.is_parent[other] = has(trial, other)
-                spent = (cache.gaussian if problem.column[child] else cache.discrete)(problem, scratch, child)
-                length = _write_entry(entry, scratch.scores, child, problem.tolerance, cache.near_misses)
-                if slot < 0:
-                    atomic_add(cache.usage, ENTRIES, 1)
-                    atomic_add(cache.usage, WORK, spent)
-                    at = 1 + atomic_add(cache.usage, FILLED, length)
-                    if at + length <= POOL:
-                        for place in range(length):
-                            cache.pool[at + place] = entry[place]
-                        atomic_add(slots, -slot, at)
             work[0] += 60
             if entry[SCORE] <= score:
                 break
@@ -173,3 +202,11 @@ def choose_parents(problem: Problem, cache: Cache, choice: Choice, child: int, d
             if change >= 0:
                 flip(trial, change)
     return best
+
+
+def as_sets(matrix: np.ndarray) -> np.ndarray:
+    return np.packbits(np.pad(matrix, ((0, 0), (0, -len(matrix) % 64))), axis=1, bitorder="little").view(np.int64)
+
+
+def as_matrix(sets: np.ndarray) -> np.ndarray:
+    return np.unpackbits(sets.view(np.uint8), axis=1, count=len(sets), bitorder="little").view(bool)

@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import limits
 from ..data.rows import Rows
+from ..errors import LimitError
 from ..learning.scores import bits_per_parameter, graph_bits
+from ..model.kinds.gaussian.regression import BGE_RIDGE
 from ..model.record import Scoring
 from .knowledge import Constraints
 
@@ -25,14 +28,16 @@ class Problem(NamedTuple):
     sizes: np.ndarray  # 1 for a Gaussian variable
     packed: np.ndarray  # (words, rows): a bit, or lane, for each state of each variable but its commonest
     lanes: np.ndarray  # variable v has lanes[v] to lanes[v + 1]
-    lane_totals: np.ndarray
+    lane_totals: np.ndarray  # by group
+    group: np.ndarray  # by variable: those of a group were set in the same rows, and those of group 0 in none
+    forced: np.ndarray  # [group, row]
     column: np.ndarray  # a Gaussian variable's column of the design matrix, and 0 for a discrete one
     design: np.ndarray  # [column, row]: ones for the intercept, then each Gaussian variable standardised
-    gram: np.ndarray  # the weighted sums of products of those columns
+    gram: np.ndarray  # by group: the weighted sums of products of those columns
     n_log_n: np.ndarray  # of small whole numbers
     marginal: bool
     ess: float  # 0 for k2
-    penalty: float  # for a parameter
+    penalty: np.ndarray  # by variable, for a parameter
     graph_penalty: np.ndarray  # by the number of parents
     allowed: np.ndarray  # [child, parent]
     required: np.ndarray
@@ -42,17 +47,26 @@ class Problem(NamedTuple):
     tolerance: float  # a smaller gain is rounding
 
 
-def make_problem(rows: Rows, scoring: Scoring, constraints: Constraints, every_row: bool = False) -> Problem:
+def make_problem(
+    rows: Rows, scoring: Scoring, constraints: Constraints, every_row: bool = False, copies: int = 1
+) -> Problem:
+    """Where the rows are so many `copies` of the data, the penalties are too."""
     rows, unit_rows = _arranged(rows)
     weights, count = np.array(rows.frequencies(), float), len(rows.variables)
     total, sizes = float(weights.sum()), np.array([variable.size or 1 for variable in rows.variables.values()])
     gaussian = np.array([name in rows.numbers for name in rows.variables])
-    design = _standardised([rows.numbers[name] for name in rows.variables if name in rows.numbers], weights)
+    design = _standardised([rows.numbers[name] for name in rows.variables if name in rows.numbers], weights, scoring)
+    group, forced = _groups(rows)
+    if len(forced) * len(design) ** 2 > limits.CELLS:
+        raise LimitError(f"{len(forced) - 1:,} experiments on {len(design) - 1:,} Gaussian variables are too many.")
+    own_weights = weights * ~forced
+    ridge = np.diag(np.arange(len(design)) > 0) * BGE_RIDGE * scoring.marginal
+    prices = [bits_per_parameter(scoring, own / copies) for own in own_weights.sum(axis=1).tolist()]
     varies = gaussian | (sizes > 1)
     allowed = constraints.allowed & varies & varies[:, None] & ~constraints.required
     whole = np.arange(min(int(total), 1 << 16) + 1.0)
     graph = [graph_bits(parents, count) if scoring.structure_bits else 0.0 for parents in range(count)]
-    packed, lanes, lane_totals = _packed(rows, sizes, weights)
+    packed, lanes, lane_totals = _packed(rows, sizes, own_weights)
     return Problem(
         codes=np.ascontiguousarray(rows.codes, np.int16),
         weights=weights,
@@ -61,14 +75,16 @@ def make_problem(rows: Rows, scoring: Scoring, constraints: Constraints, every_r
         packed=packed,
         lanes=lanes,
         lane_totals=lane_totals,
+        group=group,
+        forced=forced,
         column=np.where(gaussian, np.cumsum(gaussian), 0),
         design=design,
-        gram=(design * weights) @ design.T,
+        gram=np.array([(design * own) @ design.T + ridge for own in own_weights]),
         n_log_n=whole * np.log(whole.clip(1)),
         marginal=scoring.marginal,
         ess=scoring.ess or 0.0,
-        penalty=bits_per_parameter(scoring, total) * math.log(2),
-        graph_penalty=np.array(graph) * math.log(2),
+        penalty=np.array(prices)[group] * math.log(2) * copies,
+        graph_penalty=np.array(graph) * math.log(2) * copies,
         allowed=allowed,
         required=constraints.required,
         most_parents=constraints.most_parents,
@@ -86,27 +102,36 @@ def _arranged(rows: Rows) -> tuple[Rows, int]:
     return replace(taken, weights=np.append(np.ones(len(copies)), weights[heavy])), len(copies)
 
 
-def _standardised(columns: list[np.ndarray], weights: np.ndarray) -> np.ndarray:
-    """A change of scale adds the same to every graph's score."""
+def _groups(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    nowhere = np.zeros(len(rows), bool)
+    numbers = {nowhere.tobytes(): 0}
+    group = [
+        numbers.setdefault(rows.forced[n].tobytes(), len(numbers)) if n in rows.forced else 0 for n in rows.variables
+    ]
+    return np.array(group), np.array([np.frombuffer(marks, bool) for marks in numbers])
+
+
+def _standardised(columns: list[np.ndarray], weights: np.ndarray, scoring: Scoring) -> np.ndarray:
+    """A change of scale adds the same to every graph's score, unless the score has a prior."""
     numbers = np.array([np.ones(len(weights)), *columns])
     for values in numbers[1:]:
         values -= np.average(values, weights=weights)
-        values /= abs(values).max() or 1
+        values /= 1 if scoring.marginal else abs(values).max() or 1
     return numbers
 
 
 def _packed(rows: Rows, sizes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     lanes = np.cumsum([0, *np.where(sizes <= PACKED_STATES, sizes - 1, 0)])
     packed = np.zeros((-(-lanes[-1] // 64), len(rows)), np.int64)
-    totals = np.zeros(64 * len(packed))
+    totals = np.zeros((len(weights), 64 * len(packed)))
     for codes, first, end in zip(rows.codes, lanes, lanes[1:], strict=False):
         if end > first:
             codes = codes.astype(np.intp)
-            counts = np.bincount(codes, weights, end - first + 1)
-            states, own = np.delete(np.arange(len(counts)), counts.argmax()), np.arange(first, end)
-            totals[own] = counts[states]
+            counts = np.array([np.bincount(codes, own, end - first + 1) for own in weights])
+            states, own = np.delete(np.arange(end - first + 1), counts[0].argmax()), np.arange(first, end)
+            totals[:, own] = counts[:, states]
             for word in range(first // 64, (end - 1) // 64 + 1):
-                bits = np.zeros(len(counts), np.int64)
+                bits = np.zeros(end - first + 1, np.int64)
                 bits[states] = np.where(own // 64 == word, 1 << own % 64, 0)
                 packed[word] |= bits[codes]
     return packed, lanes, totals

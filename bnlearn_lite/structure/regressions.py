@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from ..compiled import inner, inner_sums
-from .families import Scratch, sort_rows, write_keys, write_penalties
+from ..model.kinds.gaussian.regression import BGE_RIDGE
+from .families import Scratch, sort_family, write_penalties
 from .problem import BLOCK, SINGULAR, Problem
 
 
@@ -18,10 +19,21 @@ def _dot(first: np.ndarray, second: np.ndarray, length: int) -> float:
 
 
 @inner
+def _line_fit(marginal: bool, count: float, rss: float, parents: int, log_determinant: float) -> float:
+    """The log-likelihood at its maximum; or BGe, the difference of `regression.bge` for the family and its parents."""
+    if not marginal:
+        return -count * (math.log(2 * math.pi * rss / count) + 1) / 2
+    gammas = math.lgamma((count + parents + 3) / 2) - math.lgamma((parents + 3) / 2)
+    scale = (2 * parents + 3) * math.log(BGE_RIDGE) - math.log(count + 1) - count * math.log(math.pi)
+    return gammas + (scale - (count + parents + 3) * math.log(rss) - log_determinant) / 2
+
+
+@inner
 def _gaussian_fit(problem: Problem, scratch: Scratch, child: int, further: bool) -> float:
     """The fit of a Gaussian child. With `further`, each other Gaussian variable's fit as a parent goes to its score."""
     is_parent, members, products, squares = scratch.is_parent, scratch.members, scratch.products, scratch.squares
     order, starts, column = scratch.sorting.order, scratch.sorting.starts, problem.column
+    gram = problem.gram[problem.group[child]]
     own, span, cells, fit = 1, np.int64(1), 1, 0.0
     for other in range(len(column)):  # the members are the intercept, the parents, the child, then the rest
         span *= problem.sizes[other] if is_parent[other] else 1
@@ -35,18 +47,15 @@ def _gaussian_fit(problem: Problem, scratch: Scratch, child: int, further: bool)
             members[width] = other
             width += 1
     if span > 1:
-        write_keys(problem.codes, problem.sizes, is_parent, child, scratch.sorting.row_keys)
-        cells = sort_rows(
-            scratch.sorting, len(problem.weights), span, problem.weights, problem.unit_rows, scratch.family_counts
-        )
+        cells = sort_family(problem, scratch, child, scratch.family_counts)
     if problem.every_row and cells < span:
         return -np.inf
     for cell in range(cells):
         for b in range(width):  # without discrete parents, the sums are known beforehand
             at = column[members[b]] if b else 0
-            squares[b] = problem.gram[at, at] if span == 1 else 0.0
+            squares[b] = gram[at, at] if span == 1 else 0.0
             for a in range(min(b, own) + 1):
-                products[a, b] = problem.gram[column[members[a]] if a else 0, at] if span == 1 else 0.0
+                products[a, b] = gram[column[members[a]] if a else 0, at] if span == 1 else 0.0
         if span > 1:
             for start in range(starts[cell], starts[cell + 1], BLOCK):
                 length, roots = min(BLOCK, starts[cell + 1] - start), scratch.block[0]
@@ -63,6 +72,7 @@ def _gaussian_fit(problem: Problem, scratch: Scratch, child: int, further: bool)
                     for a in range(min(b, own) + 1):
                         products[a, b] += _dot(scratch.block[a], block, length)
         count, floors = products[0, 0], scratch.block[:, 0]  # the block is free by now
+        log_determinant = 0.0  # of the parents' scatter
         for a in range(own):  # eliminate the intercept and each parent in turn
             for b in range(a + 1, width):
                 share = products[a, b] / squares[a]
@@ -73,11 +83,16 @@ def _gaussian_fit(problem: Problem, scratch: Scratch, child: int, further: bool)
                     floors[b] = SINGULAR * squares[b]
             if squares[a + 1] <= floors[a + 1]:
                 return -np.inf
-        fit -= count * (math.log(2 * math.pi * squares[own] / count) + 1) / 2
+            log_determinant += math.log(squares[a]) if a else 0.0
+        fit += _line_fit(problem.marginal, count, squares[own], own - 1, log_determinant)
         for b in range(own + 1, width):
             rss = squares[own] - products[own, b] * products[own, b] / squares[b] if squares[b] > floors[b] else 0.0
-            loss = count * (math.log(2 * math.pi * rss / count) + 1) / 2 if rss > floors[own] else np.inf
-            scratch.scores[members[b]] -= loss
+            if rss > floors[own]:
+                scratch.scores[members[b]] += _line_fit(
+                    problem.marginal, count, rss, own, log_determinant + math.log(squares[b])
+                )
+            else:
+                scratch.scores[members[b]] = -np.inf
     return fit
 
 

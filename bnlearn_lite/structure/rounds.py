@@ -11,13 +11,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from ..compiled import by_address, specialised
+from ..compiled import specialised
 from ..parallel import ordered_map
-from .families import score_discrete
 from .orders import Solution, Task, Walk, iterated_local_search
-from .parents import ENTRIES, FILLED, MOST_LISTED, POOL, SLOTS, WORK, Cache
+from .parents import MOST_LISTED, Cache, as_matrix, as_sets
 from .problem import Problem
-from .regressions import score_gaussian
 
 WALKS, FIRST_WALKS = 4, 2
 LEAST_BUDGET = 7e8
@@ -31,19 +29,11 @@ class Graph(NamedTuple):
     scores: np.ndarray
 
 
-def _packed(matrix: np.ndarray) -> np.ndarray:
-    return np.packbits(np.pad(matrix, ((0, 0), (0, -len(matrix) % 64))), axis=1, bitorder="little").view(np.int64)
-
-
-def _unpacked(sets: np.ndarray) -> np.ndarray:
-    return np.unpackbits(sets.view(np.uint8), axis=1, count=len(sets), bitorder="little").view(bool)
-
-
 def _joined(first: Graph, second: Solution) -> Graph:
     """At least as good as both. A cycle could only lie within a strongly connected component of their union, so each
     component takes the side that scores better.
     """
-    _, components = connected_components(csr_array(_unpacked(first.parents | second.parents)), connection="strong")
+    _, components = connected_components(csr_array(as_matrix(first.parents | second.parents)), connection="strong")
     swap = (np.bincount(components, second.scores) >= np.bincount(components, first.scores))[components]
     return Graph(np.where(swap[:, None], second.parents, first.parents), np.where(swap, second.scores, first.scores))
 
@@ -65,13 +55,9 @@ class OrderSearch:
         sweep = self.count * _family_work(problem)
         self.budget, self.work = max(LEAST_BUDGET, FAMILIES_EACH * sweep), 0.0
         near_misses = int(np.clip(SMALL_WORK / sweep, 2, MOST_LISTED))
-        self.best = self.start = Graph(_packed(start), np.full(self.count, -np.inf))
-        self.walks = [Walk.of(problem, _packed(problem.required), int(random.integers(1 << 62))) for _ in range(WALKS)]
-        examples = problem, self.walks[0].choice.scratch, 0
-        discrete = by_address(score_discrete, *examples)
-        gaussian = by_address(score_gaussian, *examples) if problem.column.any() else discrete  # compiled only if used
-        slots, usage = np.zeros(2 * SLOTS, np.int64), np.zeros(3, np.int64)
-        self.cache = Cache(discrete, gaussian, slots, np.empty(POOL), usage, stop, near_misses)
+        self.best = self.start = Graph(as_sets(start), np.full(self.count, -np.inf))
+        self.walks = [Walk.of(problem, as_sets(problem.required), int(random.integers(1 << 62))) for _ in range(WALKS)]
+        self.cache = Cache.of(problem, self.walks[0].choice.scratch, stop, near_misses)
         self.search = specialised(iterated_local_search, problem, self.cache, self.walks[0], Task(0))
         self.freedom = (problem.allowed | problem.required).sum(axis=1)
 
@@ -80,7 +66,7 @@ class OrderSearch:
         self._descend()
         if np.isfinite(self.best.scores).all():
             self._perturb()
-        return _unpacked(self.best.parents), self.best.scores
+        return as_matrix(self.best.parents), self.best.scores
 
     def _descend(self) -> None:
         """From random orders, until no variable has a better place. Rounds start short, in case a move is costly."""
@@ -121,7 +107,7 @@ class OrderSearch:
     def _load(self, walk: Walk, graph: Graph, active: bool) -> None:
         """In a random order that suits the graph. What may have few parents, as in an early tier, comes early."""
         edges = nx.empty_graph(self.count, nx.DiGraph)
-        edges.add_edges_from(np.argwhere(_unpacked(graph.parents))[:, ::-1].tolist())
+        edges.add_edges_from(np.argwhere(as_matrix(graph.parents))[:, ::-1].tolist())
         ranks = (self.freedom + 2 * self.random.random(self.count)).tolist()
         walk.best.order[:] = list(nx.lexicographical_topological_sort(edges, ranks.__getitem__))
         walk.best.scores[:], walk.active[:] = graph.scores, active
@@ -136,13 +122,8 @@ class OrderSearch:
 
         for found in ordered_map(run, range(len(tasks)), self.jobs):
             self.best = _joined(self.best, found)
-        usage = self.cache.usage
-        spent = float(usage[WORK] + sum(walk.choice.work[0] for walk in self.walks))
-        if usage[ENTRIES] > SLOTS * 3 // 4:  # which families found room then depended on the threads
-            spent = self.budget / 2
-        if usage[ENTRIES] > SLOTS // 2 or usage[FILLED] > POOL // 2:
-            self.cache.slots[:] = usage[:] = 0
-        usage[WORK] = 0
+        scoring = self.cache.take_work()
+        spent = self.budget / 2 if scoring is None else scoring + float(sum(walk.choice.work[0] for walk in self.walks))
         for walk in self.walks:
             walk.choice.work[0] = 0
         self.work += spent

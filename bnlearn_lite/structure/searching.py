@@ -4,83 +4,83 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..data.encoding import Encoder
 from ..data.labels import Matcher
 from ..data.rows import Rows
-from ..data.statistics import Statistics
-from ..errors import LimitError, OptionError, concerning, listing, log, quoted
+from ..errors import DataError, LimitError, OptionError, concerning, listing, log, quoted
 from ..learning.columns import Chosen, choose_variables
 from ..learning.counting import Intake, count
 from ..learning.cuts import bin_variables
+from ..learning.em import may_hide
 from ..learning.estimators import Estimator
-from ..learning.fitting import make_record, with_tables
 from ..learning.ranking import scoring_encoder
-from ..learning.scores import check_scorable, family_terms
+from ..learning.scores import check_scorable
 from ..model.kinds import DiscreteTable, GaussianTable, other_kinds
 from ..model.network import Network
-from ..model.record import Scoring, SearchRecord
+from ..model.record import Scoring
+from ..model.space import Model
 from ..notes import SERIOUS
 from ..options.groups import ColumnOptions, SearchOptions
 from ..sources.base import Source
-from .knowledge import constraints_of
+from .knowledge import constraints_of, edges_of
+from .modelling import Modelling
 
-MOST_VARIABLES, MOST_EXACT_VARIABLES = 5_000, 22
+MOST_VARIABLES = {"search": 5_000, "--exact": 22, "--average": 300}
 MOST_REGRESSED = 2_000  # Gaussian variables, in the look for linear functions
 NEARLY_LINEAR = 1e-6  # a share of variance so small is left by rounding a sum to a few decimals
 
 
-def search_network(
+def search_model(
     intake: Intake,
     choice: ColumnOptions,
     scoring: Scoring,
     effort: SearchOptions,
     start: Network | None,
     estimator: Estimator,
-) -> Network:
-    source, reading = intake.source, intake.source.reading
-    scoring_encoder((), reading)  # refuses a wrong --missing before any reading
-    variables, columns = _variables(source, choice, start, effort.exact)
+) -> Model:
+    source, reading, by_em = intake.source, intake.source.reading, intake.source.reading.missing == "em"
+    encoder = Encoder((), reading) if by_em else scoring_encoder((), reading)
+    variables, columns = _variables(source, choice, start, effort)
     named = {variable.name: variable for variable in variables}
     if others := other_kinds(variables, DiscreteTable, GaussianTable):  # the kinds that have compiled scores
         raise OptionError(f"search takes discrete and Gaussian variables, and {others}.")
     check_scorable(scoring, variables)
     constraints, estimator = constraints_of(effort, start, named), estimator.for_variables(named)
-    rows = source.rows(encoder := scoring_encoder(variables, reading))
+    encoder = replace(encoder, variables=tuple(variables))
+    rows = source.rows(may_hide(encoder) if by_em else encoder)
     replace(intake, surveyed=True).settled(count(rows, ()), encoder)
     if scoring.score == "loglik" and effort.max_parents is None:
         log.warning("loglik has no penalty, so it takes every edge that a table has room for. Give --max-parents.")
+    if reading.missing is None and rows.tally.missing:  # so that `update` leaves out such rows too
+        reading = replace(reading, missing="drop")
+    modelling = Modelling(rows, intake, scoring, estimator, reading, by_em)
     with concerning(source.name):
-        names = list(named)
-        edges = [(names[parent], names[child]) for child, parent in zip(*constraints.start.nonzero(), strict=True)]
-        empty_bits = _scored(Network((), rows.variables), rows, scoring, intake)[1]
-        if edges:  # to refuse now what could not be scored or fitted
-            _scored(Network(edges, rows.variables), rows, scoring, intake)
-        _note_linear_functions(rows)
+        _check_experiments(rows)
+        empty_bits = modelling.bits(Network((), rows.variables))
+        if edges := edges_of(constraints.start, list(named)):  # to refuse now what could not be scored or fitted
+            modelling.bits(Network(edges, rows.variables))
+        _note_linear_functions(rows.take(np.flatnonzero(rows.codes.min(axis=0) >= 0)) if by_em else rows)
         from .finding import Finder  # loads numba
 
-        every_row = estimator.method == "ml"
-        finder = Finder(rows, scoring, constraints, effort.exact, every_row, int(effort.seed), reading)
-        found = finder.find(effort.seconds, int(effort.bootstrap))
-        graph = Network(found.edges, rows.variables)
-        if start:
-            graph = graph.rebuilt(name=start.name, metadata=start.metadata)
-        statistics, bits = _scored(graph, rows, scoring, intake)
-        if found.interrupted:
-            unproven = ", and is not proven to be the optimum" if effort.exact and not found.proven else ""
-            log.warning("The search was stopped early. The graph is the best found so far%s.", unproven)
-        search = SearchRecord(
-            *(scoring.score, bits, empty_bits, found.proven, found.interrupted),
-            *(tuple(found.undirected), found.resamples, found.strengths),
+        every_row, em = estimator.method == "ml", intake.em if by_em else None
+        finder = Finder(rows, scoring, constraints, effort.exact, every_row, int(effort.seed), source.reading, em)
+        model = (
+            modelling.averaged(finder, effort, empty_bits)
+            if effort.average
+            else modelling.best(finder, effort, empty_bits)
         )
-        if reading.missing is None and rows.tally.missing:  # so that `update` leaves out such rows too
-            reading = replace(reading, missing="drop")
-        record = make_record(estimator, reading, rows.tally, search=search)
-        return with_tables(graph, statistics, estimator, record).read_from(columns)
+    return (model.rebuilt(name=start.name, metadata=start.metadata) if start else model).read_from(columns)
 
 
-def _scored(graph: Network, rows: Rows, scoring: Scoring, intake: Intake) -> tuple[Statistics, float]:
-    intake.check(rows.variables, graph.families)
-    statistics = count(rows, graph.families)
-    return statistics, float(family_terms(statistics, graph.families, scoring).bits.sum())
+def _check_experiments(rows: Rows) -> None:
+    always = [name for name, marks in rows.forced.items() if marks.all()]
+    if numeric := [name for name in always if rows.variables[name].numeric]:
+        raise DataError(
+            f"An experiment set {listing(numeric)} in every row, which leaves its own table no data. Name it in no "
+            "row, and put it in a first --tier instead."
+        )
+    if always:
+        log.warning("An experiment set %s in every row, so the rows say nothing of its causes.", listing(always))
 
 
 def _note_linear_functions(rows: Rows) -> None:
@@ -106,9 +106,12 @@ def _note_linear_functions(rows: Rows) -> None:
         log.warning(note, "; ".join(functions[:6]), extra=SERIOUS)
 
 
-def _variables(source: Source, choice: ColumnOptions, start: Network | None, exact: bool) -> Chosen:
+def _variables(source: Source, choice: ColumnOptions, start: Network | None, effort: SearchOptions) -> Chosen:
     """The table's columns, as the starting network declares them or else as their cells suggest."""
     given = list(start.variables.values()) if start else []
+    header = Matcher(source.header([v.name for v in given]) if source.reading.missing == "em" and given else ())
+    hidden = [v.afresh() for v in given if source.reading.missing == "em" and v.states and not header.find(v.name)]
+    given = [variable for variable in given if variable.afresh() not in hidden]
     declared = [variable.afresh() for variable in given if variable.settled]
     matcher = Matcher([variable.name for variable in declared])
     if twice := [name for name in (*(choice.cuts or ()), *(choice.gaussian or ())) if matcher.find(name)]:
@@ -117,10 +120,11 @@ def _variables(source: Source, choice: ColumnOptions, start: Network | None, exa
     cuts = {**(choice.cuts or {}), **{variable.name: () for variable in declared}}
     columns = None if choice.columns is None else [*choice.columns, *(variable.name for variable in given)]
     variables, read = choose_variables(source, replace(choice, columns=columns, cuts=cuts), keep_constant=True)
-    if len(variables) > (most := MOST_EXACT_VARIABLES if exact else MOST_VARIABLES):
+    job = "--exact" if effort.exact else "--average" if effort.average else "search"
+    if len(variables) > MOST_VARIABLES[job]:
         raise LimitError(
-            f"{source.name}: there are {len(variables):,} variables, and {'--exact' if exact else 'search'} takes at "
-            f"most {most:,}. Pick some with --columns or --exclude{', or leave out --exact' if exact else ''}."
+            f"{source.name}: there are {len(variables):,} variables, and {job} takes at most {MOST_VARIABLES[job]:,}. "
+            f"Pick some with --columns or --exclude{'' if job == 'search' else f', or leave out {job}'}."
         )
     found = Matcher([variable.name for variable in variables])
     places = {found.find(variable.name)[0]: variable for variable in declared}
@@ -128,9 +132,7 @@ def _variables(source: Source, choice: ColumnOptions, start: Network | None, exa
     if (uncut := [variable.name for variable in rest if variable.uncut]) and not choice.bins:
         note = "Cut %s at the quintiles, which can hide a weak relation. Try --bins N, or --numeric gaussian."
         log.warning(note, listing(uncut))
-    others, renamed = (
-        iter(bin_variables(source, rest, None, choice.bins)),
-        {variables[at].name: v.name for at, v in places.items()},
-    )
+    others = iter(bin_variables(source, rest, None, choice.bins))
+    renamed = {variables[at].name: variable.name for at, variable in places.items()}
     read = [column._replace(name=renamed.get(column.name, column.name)) for column in read]
-    return Chosen([places.get(at) or next(others) for at in range(len(variables))], read)
+    return Chosen([*(places.get(at) or next(others) for at in range(len(variables))), *hidden], read)

@@ -8,6 +8,7 @@ import numpy as np
 from ..compiled import entry
 from ..compiled.intrinsics import atomic_load
 from ..data.groups import Groups
+from ..model.kinds.gaussian.regression import BGE_RIDGE, bge
 from ..parallel import ordered_map
 from .families import term
 from .parents import MIXER
@@ -131,21 +132,27 @@ def gaussian_sums(problem: Problem, discrete: np.ndarray, most_cells: int, stop:
             continue
         assert groups.scatter is not None
         found = np.zeros(1 << width)
+        if problem.marginal:  # so there is one group
+            scatter = groups.scatter + BGE_RIDGE * np.eye(width)[..., None]
+            sizes_of_sets = np.bitwise_count(np.arange(len(found))).astype(int)
+            return bge(groups.weights[0], sizes_of_sets, _log_determinants(scatter, np.ones(1)))[:, None]
         for at in range(0, len(groups.weights), step):
             if not stop[0]:
-                found += _log_likelihoods(groups.scatter[..., at : at + step], groups.weights[at : at + step])
+                weights = groups.weights[at : at + step]
+                scatter = groups.scatter[..., at : at + step] * (2 * math.pi * math.e / weights)
+                found -= _log_determinants(scatter, weights) / 2
         sums[:, sum(1 << at for at in given)] = found
         if len(given) < problem.most_parents and not np.isnan(found[1:]).all():
             waiting += [[*given, at] for at in range(given[-1] + 1 if given else 0, len(discrete))]
     return sums
 
 
-def _log_likelihoods(scatter: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Of every set. Each variable in turn doubles the sets: those without it, and those with it regressed out."""
+def _log_determinants(scatter: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Of every set, summed by weight. Each variable doubles the sets: without it, and with it regressed out."""
     left, found = scatter[None], np.zeros(1)
     for at in range(len(scatter)):
         rss = np.where(left[:, 0, 0] > SINGULAR * scatter[at, at], left[:, 0, 0], np.nan)
-        found = np.append(found, found - (np.log(2 * math.pi * rss / weights) + 1) @ weights / 2)
+        found = np.append(found, found + np.log(rss) @ weights)
         explained = left[:, 1:, :1] * (left[:, :1, 1:] / rss[:, None, None])
         left = np.concatenate([left[:, 1:, 1:], left[:, 1:, 1:] - explained])
     return found

@@ -20,7 +20,7 @@ from ..departures import Comparison
 from .comparison import compare_lines
 from .integration import draw_unknowns, expected_moments, integrate
 from .posterior import Posterior
-from .regression import checked_lines, maximum_likelihood, smoothed
+from .regression import BGE_RIDGE, bge, checked_lines, maximum_likelihood, smoothed
 
 FAR_TAIL = 1e-6
 
@@ -37,6 +37,7 @@ class GaussianTable(Table):
     kind, title = "gaussian", "Gaussian"
     extra_keys = ("moments", "complete")
     fills_blanks = True
+    marginal_scores = ("bge",)
     integrate = staticmethod(integrate)
     draw_unknowns = staticmethod(draw_unknowns)
     expected = staticmethod(expected_moments)
@@ -106,6 +107,8 @@ class GaussianTable(Table):
 
     @classmethod
     def log_fit(cls, statistics: Statistics, families: Sequence[Family], scoring: Scoring) -> np.ndarray:
+        if scoring.marginal:
+            return np.array([_marginal(statistics.sparse(family)) for family in families])
         fits, way_out = [], 'Its likelihood is unbounded: drop a parent, or give it "cuts".'
         for family in families:
             rows, rss = statistics.sparse(family).weights, checked_lines(statistics, family, way_out).rss
@@ -189,6 +192,17 @@ class GaussianTable(Table):
         intercept, *slopes, variance = self.values[lines].T
         shifts = (slope * rows.numbers[parent] for slope, parent in zip(slopes, node.numeric_parents, strict=True))
         return intercept + sum(shifts) + np.sqrt(variance) * rng.standard_normal(len(lines))
+
+
+def _marginal(groups: Groups) -> float:
+    if not len(groups.weights):
+        return 0.0
+    assert groups.scatter is not None
+    width = len(groups.means)
+    scatter = groups.scatter[..., 0] + BGE_RIDGE * np.eye(width)
+    determinants = np.array([np.linalg.slogdet(part)[1] for part in (scatter, scatter[:-1, :-1])])
+    family, parents = bge(groups.weights[0], np.array([width, width - 1]), determinants)
+    return float(family - parents)
 
 
 def _packed(groups: Groups, sizes: Sequence[int]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Linear Gaussian tables from centred moments."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from ....data.statistics import Family, Statistics
 from ....errors import DataError, counted, listing, log, quoted
 
 ROUNDING = 1e-13  # a share of variance this small is what rounding leaves of zero
+BGE_RIDGE = 0.5
 
 
 class Lines(NamedTuple):
@@ -100,3 +102,16 @@ def _subject(statistics: Statistics, family: Family, states: np.ndarray) -> str:
 def _collinear(statistics: Statistics, family: Family, subject: str) -> DataError:
     parents = [name for name in family[:-1] if statistics.variables[name].numeric]
     return DataError(f"{subject} has collinear or constant parents, among {listing(parents)}. Remove one of the edges.")
+
+
+def bge(rows: float, sizes: np.ndarray, log_determinants: np.ndarray) -> np.ndarray:
+    """The log marginal likelihood of sets of so many variables, from their scatter with `BGE_RIDGE` on its diagonal.
+
+    That is Kuipers, Moffa and Heckerman's (2014), with α_μ = 1, α_w = variables + 2 and ν the sample mean.
+    """
+    from scipy.special import gammaln
+
+    halves = np.arange(3, sizes.max() + 3) / 2
+    gammas = np.append(0, np.cumsum(gammaln(rows / 2 + halves) - gammaln(halves)))
+    each = (sizes + 2) * math.log(BGE_RIDGE) - math.log(rows + 1) - rows * math.log(math.pi)
+    return gammas[sizes] + (sizes * each - (rows + sizes + 2) * log_determinants) / 2

@@ -1,0 +1,77 @@
+"""Scoring graphs on rows with blanks, or with hidden variables: by the likelihood of the observed cells, after EM."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..data.encoding import Encoder
+from ..data.labels import Matcher
+from ..data.statistics import Statistics
+from ..data.variables import open_variable
+from ..errors import OptionError, concerning
+from ..model.kinds import kind_of
+from ..model.kinds.base import Node
+from ..model.network import Network
+from ..model.record import EmRecord, Scoring
+from ..notes import in_order
+from ..progress import tracked
+from .counting import Intake, any_size, gather
+from .em import expected_statistics
+from .estimators import Estimator
+from .ranking import Ranking, common_variables
+from .scores import Terms, bits_per_parameter, check_rows, graph_bits
+
+MOST_LIKELY = Estimator("ml")
+
+
+def check_em_scoring(scoring: Scoring) -> None:
+    if scoring.marginal:
+        raise OptionError(
+            f"{scoring.score} has no closed form where cells are blank. With --missing em, use mdl or aic."
+        )
+
+
+def observed_terms(network: Network, statistics: Statistics, record: EmRecord, scoring: Scoring) -> Terms:
+    """One entry, for the whole graph, from a run of EM under `MOST_LIKELY`."""
+    tally, model, graph, free = statistics.tally, 0.0, 0.0, 0
+    check_rows(scoring, tally.used)
+    for family in network.families:
+        free += (own := kind_of(statistics.variables[family[-1]]).parameters(Node.of(statistics.variables, family)))
+        model += own * bits_per_parameter(scoring, tally.used - tally.forced.get(family[-1], 0))
+        graph += graph_bits(len(family) - 1, len(network.variables)) if scoring.structure_bits else 0
+    return Terms(np.array([-record.objectives[-1] / math.log(2)]), np.array([model]), np.array([graph]), [free])
+
+
+def rank_by_em(
+    candidates: Mapping[str, Network], priors: Mapping[str, float], intake: Intake, scoring: Scoring
+) -> Ranking:
+    """The candidates share the variables that have values. A hidden one is each candidate's own."""
+    check_em_scoring(scoring)
+    hidden, parts = _without_values(list(candidates.values()), intake), []
+    shared = common_variables(candidates, hidden)
+    for name, network in tracked(candidates.items(), "Scoring", len(candidates)):
+        own = {key: replace(shared[key], kind=v.kind) if key in shared else v for key, v in network.variables.items()}
+        graph = Network(network.edges, shared | own)
+        with in_order(only_news=True), concerning(name, OptionError):
+            encoder = Encoder(tuple(graph.variables.values()), intake.source.reading)
+            statistics, record = expected_statistics(graph, intake, encoder, MOST_LIKELY)
+        parts.append(observed_terms(graph, statistics, record, scoring))
+    data, model, structure, free = zip(*parts, strict=True)
+    terms = Terms(np.concatenate(data), np.concatenate(model), np.concatenate(structure), [own for (own,) in free])
+    return Ranking(
+        candidates, priors, scoring, intake.source.reading, statistics, terms, np.arange(len(parts))[:, None]
+    )
+
+
+def _without_values(networks: Sequence[Network], intake: Intake) -> set[str]:
+    declared = {
+        name: None for network in networks for name, v in network.variables.items() if v.states and v.cuts is None
+    }
+    source = intake.source
+    header = Matcher(source.header([name for network in networks for name in network.variables]))
+    if not (present := [open_variable(name) for name in declared if header.find(name)]):
+        return set(declared)
+    tally = gather(source, Encoder(tuple(present), replace(source.reading, intervened=None)), (), any_size).tally
+    return {name for name in declared if not header.find(name)}.union(tally.blank_columns)

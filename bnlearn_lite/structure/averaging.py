@@ -1,0 +1,76 @@
+"""The posterior over graphs: several chains, run for twice as long each round until they agree."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import specialised
+from ..parallel import ordered_map
+from .chains import Chain, Harvest, patterns, run_chain
+from .parents import Cache, as_matrix, as_sets
+from .problem import Problem
+
+CHAINS, LOOKS, KEPT = 4, 4_000, 500  # the last two for each chain, in a round
+FIRST_LOOKS = 250
+AGREEMENT = 0.06  # in every edge's probability
+BUDGET, STEP_WORK = 6e10, 4_000  # in rough nanoseconds
+HOPELESS = 4.0  # standard deviations of the log score by which a chain trails
+
+
+class Posterior(NamedTuple):
+    edges: np.ndarray  # [child, parent]: the probability
+    graphs: np.ndarray  # (draws, child, words)
+    disagreement: float
+
+    def representatives(self, draws: int) -> tuple[list[np.ndarray], list[int]]:
+        """So many, taken evenly from the sorted graphs: the distinct ones, commonest first, and how often each is."""
+        distinct, times = np.unique(self.graphs, axis=0, return_counts=True)
+        share = min(draws / len(self.graphs), 1)
+        taken = np.diff(np.floor(times.cumsum() * share + 0.5), prepend=0).astype(int)
+        order = np.argsort(-taken, kind="stable")[: np.count_nonzero(taken)]
+        return [as_matrix(distinct[at]) for at in order], taken[order].tolist()
+
+
+def draw_graphs(
+    problem: Problem,
+    starts: Sequence[tuple[np.ndarray, np.ndarray]],
+    random: np.random.Generator,
+    stop: np.ndarray,
+    jobs: int | None,
+) -> Posterior | None:
+    """From a graph, with its scores, for each chain. Only the last whole round counts; None if there was none."""
+    count, fixed = len(problem.sizes), problem._replace(allowed=np.zeros_like(problem.allowed))
+    chains = [Chain.of(problem, as_sets(graph), scores, int(random.integers(1 << 62))) for graph, scores in starts]
+    cache, edges = Cache.of(fixed, chains[0].choice.scratch, stop, 0), np.mean([graph for graph, _ in starts], axis=0)
+
+    def run(chain: Chain) -> Harvest | None:
+        graphs = np.zeros((min(KEPT, looks), *chain.parents.shape), np.int64)
+        harvest = Harvest(np.zeros((count, count)), np.zeros(looks), graphs)
+        arguments = fixed, cache, chain, patterns(), problem.allowed, affinity, gap, harvest
+        return harvest if specialised(run_chain, *arguments)(*arguments) == looks else None
+
+    found, work, looks, gap = None, 0.0, FIRST_LOOKS, count
+    while True:
+        affinity = (np.sqrt(edges + edges.T) + 0.5 / count).cumsum(axis=1)
+        harvests = [harvest for harvest in ordered_map(run, chains, jobs) if harvest]
+        if len(harvests) < len(chains):
+            return found
+        scoring, steps = cache.take_work(), len(chains) * looks * gap
+        work += (spent := steps * (STEP_WORK + 10 * count) + (BUDGET / 4 if scoring is None else scoring))
+        each = np.array([harvest.edges / looks for harvest in harvests])
+        edges, graphs = each.mean(axis=0), np.concatenate([harvest.graphs for harvest in harvests])
+        found, last = Posterior(edges, graphs, float(np.ptp(each, axis=0).max())), work + 2 * spent > BUDGET
+        if last or (looks == LOOKS and found.disagreement <= AGREEMENT):
+            return found
+        _rescue(chains, harvests)
+        looks, gap = (2 * looks, gap) if looks < LOOKS else (looks, 2 * gap)
+
+
+def _rescue(chains: Sequence[Chain], harvests: Sequence[Harvest]) -> None:
+    """A chain that is stuck far below another would get a share that its graphs have not earned."""
+    means = [harvest.scores.mean() for harvest in harvests]
+    best = int(np.argmax(means))
+    for chain, mean in zip(chains, means, strict=True):
+        if mean < means[best] - HOPELESS * (1 + harvests[best].scores.std()):
+            chain.parents[:], chain.scores[:] = chains[best].parents, chains[best].scores

@@ -1,0 +1,118 @@
+"""Turning what a search finds into a fitted model: the best graph, or graphs drawn from their posterior."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec import structs
+
+from ..data.reading import Reading
+from ..data.rows import Rows
+from ..data.statistics import Statistics
+from ..errors import log
+from ..learning.counting import Intake, count, family_cells
+from ..learning.em import note_em, run_em
+from ..learning.estimators import Estimator
+from ..learning.fitting import make_record, with_tables
+from ..learning.incomplete import MOST_LIKELY, observed_terms
+from ..learning.scores import family_terms
+from ..model.network import Network
+from ..model.record import EmRecord, Scoring, SearchRecord
+from ..model.space import Hypothesis, HypothesisSpace, Model, families_of, normalised
+from ..notes import SERIOUS
+from ..options.groups import SearchOptions
+from ..sources.base import Held
+from .knowledge import edges_of
+
+if TYPE_CHECKING:
+    from .averaging import Posterior
+    from .finding import Finder
+
+SAVED_TABLES, SAVED_CELLS, FEWEST_SAVED = 8_000, 1_000_000, 20  # they bound the graphs that --average saves
+TOLERABLE_DISAGREEMENT = 0.15
+
+
+@dataclass(frozen=True)
+class Modelling:
+    rows: Rows
+    intake: Intake
+    scoring: Scoring
+    estimator: Estimator
+    reading: Reading  # as it is recorded
+    by_em: bool
+
+    def bits(self, graph: Network) -> float:
+        self.intake.check(self.rows.variables, graph.families)
+        if self.by_em:
+            return observed_terms(graph, *self._em(graph, MOST_LIKELY), self.scoring).bits.item()
+        return float(family_terms(count(self.rows, graph.families), graph.families, self.scoring).bits.sum())
+
+    def _em(self, graph: Network, estimator: Estimator) -> tuple[Statistics, EmRecord]:
+        return run_em(graph, Held.of(self.rows.distinct(), self.reading.jobs), estimator, self.intake.em)
+
+    def best(self, finder: "Finder", effort: SearchOptions, empty_bits: float) -> Model:
+        found = finder.find(effort.seconds, int(effort.bootstrap), effort.threshold)
+        graph = Network(found.edges, self.rows.variables)
+        if found.interrupted:
+            unproven = ", and is not proven to be the optimum" if effort.exact and not found.proven else ""
+            log.warning("The search was stopped early. The graph is the best found so far%s.", unproven)
+        search = SearchRecord(
+            score=self.scoring.score,
+            bits=self.bits(graph),
+            empty_bits=empty_bits,
+            exact=found.proven,
+            interrupted=found.interrupted,
+            undirected=tuple(found.undirected),
+            bootstrap=found.resamples,
+            strengths=found.strengths,
+            threshold=effort.threshold if found.resamples else None,
+        )
+        statistics, em = self._em(graph, self.estimator) if self.by_em else (count(self.rows, graph.families), None)
+        if em:
+            note_em(em, self.intake.source.name)
+        record = make_record(self.estimator, self.reading, self.rows.tally, search=search, em=em)
+        return with_tables(graph, statistics, self.estimator, record)
+
+    def averaged(self, finder: "Finder", effort: SearchOptions, empty_bits: float) -> Model:
+        """A graph's prior makes its posterior its share of the draws, so that further rows reweigh it rightly."""
+        posterior = finder.average(effort.seconds)
+        if posterior.disagreement > TOLERABLE_DISAGREEMENT:
+            note = (
+                "The chains disagree, by up to %.2f in an edge's probability, so those are rough. Fewer variables, "
+                "--max-parents or --tier would help; another --seed shows how far the answers move."
+            )
+            log.warning(note, posterior.disagreement, extra=SERIOUS)
+        graphs, times = self._saved_graphs(posterior)
+        statistics = count(self.rows, families := families_of(graphs))
+        by_family = dict(zip(families, family_terms(statistics, families, self.scoring).bits, strict=True))
+        bits = np.array([sum(by_family[family] for family in graph.families) for graph in graphs])
+        logs, plain = -math.log(2) * bits, make_record(self.estimator, self.reading, self.rows.tally)
+        priors = np.exp(normalised(np.log(times) - logs))
+        members = [
+            Hypothesis(f"graph {at + 1}", with_tables(graph, statistics, self.estimator, plain), priors[at], logs[at])
+            for at, graph in enumerate(graphs)
+        ]
+        at, edges = self.rows.position, edges_of(posterior.edges > 0, list(self.rows.variables))
+        chances = [(parent, child, float(posterior.edges[at[child], at[parent]])) for parent, child in edges]
+        search = SearchRecord(
+            score=self.scoring.score,
+            bits=float(bits.min()),
+            empty_bits=empty_bits,
+            interrupted=bool(finder.stop[0]),
+            edge_probabilities=tuple(sorted(chances, key=lambda chance: -chance[2])),
+            disagreement=posterior.disagreement,
+        )
+        return HypothesisSpace(members, fitted=structs.replace(plain, search=search), scoring=self.scoring)
+
+    def _saved_graphs(self, posterior: "Posterior") -> tuple[list[Network], list[int]]:
+        """As many as make a file of modest size, and how often each was drawn."""
+        variables = self.rows.variables
+
+        def taken(draws: int) -> tuple[list[Network], list[int]]:
+            matrices, times = posterior.representatives(draws)
+            return [Network(edges_of(matrix, list(variables)), variables) for matrix in matrices], times
+
+        some, _ = taken(FEWEST_SAVED)
+        cells = np.mean([sum(family_cells(variables, family) for family in graph.families) for graph in some])
+        return taken(int(max(FEWEST_SAVED, min(SAVED_TABLES / len(variables), SAVED_CELLS / cells))))

@@ -1,0 +1,64 @@
+"""Structural EM: fit the graph by EM, complete the rows under it, search those, and repeat while the score improves.
+
+The expected counts of every family at once are those of several exact completions of each row.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..data.rows import Rows
+from ..inference.actions import experiments
+from ..inference.completion import drawn_rows
+from ..inference.prepared import prepare
+from ..learning.em import run_em
+from ..learning.estimators import Estimator
+from ..learning.fitting import estimate_tables
+from ..learning.incomplete import MOST_LIKELY, observed_terms
+from ..model.network import Network
+from ..model.record import Scoring
+from ..options.groups import EmOptions
+from ..sources.base import Held
+from .knowledge import Edge
+
+COMPLETED_ROWS, MOST_COPIES = 30_000, 32
+MOST_ROUNDS, PATIENCE = 20, 2
+ROUGHLY = 1e-6  # EM's gain per row, at which it stops while the graph is still in doubt
+SMOOTHING = Estimator("bayes", alpha=0.1)  # so that no completion is ruled out by chance
+
+
+def structural_em(
+    rows: Rows,
+    start: list[Edge],
+    scoring: Scoring,
+    options: EmOptions,
+    search: Callable[[Rows, int, list[Edge]], list[Edge] | None],
+    random: np.random.Generator,
+    jobs: int | None,
+) -> list[Edge]:
+    """`search` takes so many copies of the rows, and a graph to improve on. It gives None once it is stopped."""
+    held, copies = Held.of(rows, jobs), int(np.clip(COMPLETED_ROWS // len(rows), 1, MOST_COPIES))
+    options = replace(options, tolerance=max(options.tolerance or 0, ROUGHLY))
+    edges, best, least, stalled = start, start, np.inf, 0
+    for _ in range(MOST_ROUNDS):
+        graph = Network(edges, rows.variables)
+        statistics, record = run_em(graph, held, MOST_LIKELY, options)
+        bits = observed_terms(graph, statistics, record, scoring).bits.item()
+        stalled = 0 if bits < least - ROUGHLY * 100 * rows.frequencies().sum() else stalled + 1
+        best, least = (edges, bits) if bits < least else (best, least)
+        if stalled == PATIENCE:
+            break
+        model = graph.rebuilt(cpts=estimate_tables(statistics, graph.families, SMOOTHING))
+        if (found := search(_completed(model, rows, copies, random), copies, edges)) is None:
+            break
+        edges = found
+    return best
+
+
+def _completed(model: Network, rows: Rows, copies: int, random: np.random.Generator) -> Rows:
+    whole = rows.take(np.repeat(np.arange(len(rows)), copies))
+    for trial in experiments(model, rows):
+        drawn, _ = drawn_rows(prepare(trial.network), trial.rows, (), copies, random)
+        whole.put((trial.places[:, None] * copies + np.arange(copies)).ravel(), drawn)
+    return whole

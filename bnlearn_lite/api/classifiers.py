@@ -127,6 +127,13 @@ def evaluate(data: Data, target: str | None = None, kind: str | Iterable[str] | 
     return _as_pandas(results)
 
 
+# Programs may take these by position, so any others come after them.
+FIRST_MEASURES = (
+    *("rows", "accuracy", "log_loss", "baseline", "auc", "classes", "confusion", "calibration"),
+    *("accuracy_sd", "folds", "fold_accuracies"),
+)
+
+
 def _as_pandas(results: list[dict[str, Any]]) -> Any:
     import pandas as pd
 
@@ -139,7 +146,8 @@ def _as_pandas(results: list[dict[str, Any]]) -> Any:
             figures["columns"] = as_frame(figures["columns"])
         figures |= {key: float("nan") for key in ("auc", "lift") if figures[key] is None}
     rows = [pd.Series(figures, dtype=object, name=figures["name"]).drop("name") for figures in results]
-    return rows[0] if len(rows) == 1 else pd.DataFrame(rows).infer_objects().rename_axis("name")
+    table = rows[0] if len(rows) == 1 else pd.DataFrame(rows).infer_objects().rename_axis("name")
+    return table[sorted(table.keys(), key=lambda key: key not in FIRST_MEASURES)]
 
 
 def _tested(data: Data, target: str | None, model: Model | PathLike, options: Mapping[str, Any]) -> dict[str, Any]:

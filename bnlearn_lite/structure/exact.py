@@ -6,8 +6,20 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..data.rows import Rows
 from .problem import Problem
 from .subsets import discrete_sums, gaussian_sums
+
+QUICK_WORK = 5e8  # in rough nanoseconds, as in `rounds`
+
+
+def is_quick(rows: Rows) -> bool:
+    """Whether the proof takes no longer than the order search would."""
+    count, gaussian = len(rows.variables), len(rows.numbers)
+    if count > 20:
+        return False
+    each_set = 10 * len(rows) * (1 + gaussian**2) + (500_000 + 200 * 2**gaussian if gaussian else 0)
+    return (1 + len(rows.forced)) * 2 ** (count - gaussian) * each_set + 200 * count * 2**count < QUICK_WORK
 
 
 def optimum(problem: Problem, stop: np.ndarray, jobs: int | None) -> np.ndarray | None:

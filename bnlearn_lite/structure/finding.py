@@ -19,12 +19,13 @@ from ..parallel import Result, ordered_map
 from ..progress import progress, tracked
 from .averaging import CHAINS, Posterior, draw_graphs
 from .equivalence import undirected_edges
-from .exact import optimum
+from .exact import is_quick, optimum
 from .knowledge import Constraints, Edge, edges_of
-from .problem import LEAST_CELLS, Problem, make_problem
+from .problem import AS_GIVEN, LEAST_CELLS, Completion, Problem, make_problem
 from .resampling import Strength, Votes
 from .rounds import OrderSearch
 from .structural_em import structural_em
+from .subsets import discrete_sums
 
 POLL_SECONDS = 0.05
 MANY_ROWS, SAMPLED_ROWS = 100_000, 20_000
@@ -102,12 +103,18 @@ class Finder:
         rows = self.rows.take(slice(2))
         numbers = {name: np.nan_to_num(values) for name, values in rows.numbers.items()}
         rows = replace(rows, codes=rows.codes.clip(0), numbers=numbers, weights=np.full(len(rows), 2.0))
-        self.stop[0], random = 1, np.random.default_rng(0)
-        graph = self._climb(problem := self._problem(rows), self.constraints.start, random, 1)
-        if self.exact:
-            optimum(problem, self.stop, 1)
+        self.stop[0], random, problem = 1, np.random.default_rng(0), self._problem(rows)
+        if self.exact or self._quick:
+            discrete_sums(problem, np.arange(1), np.zeros(1), 1, self.stop, 1)
+        if chains or not self._quick:
+            graph = self._climb(problem, self.constraints.start, random, 1)
         if chains:
             draw_graphs(problem, [graph], random, self.stop, 1)
+
+    @cached_property
+    def _quick(self) -> bool:
+        """The proof then takes the place of the order search, unless a start may hold tables that it would bar."""
+        return not self.em and not self.constraints.start.any() and is_quick(self.rows)
 
     def _watched(self, work: Callable[[], Result], deadline: float, label: str | None) -> Result:
         """The work runs on another thread, so that this one is free to tell the kernels of Ctrl-C or the deadline."""
@@ -124,8 +131,8 @@ class Finder:
                 self.stop[0] = self.cancelled or not future.done()
         return future.result()
 
-    def _problem(self, rows: Rows, copies: int = 1) -> Problem:
-        return make_problem(rows, self.scoring, self.constraints, self.every_row, copies)
+    def _problem(self, rows: Rows, completion: Completion = AS_GIVEN) -> Problem:
+        return make_problem(rows, self.scoring, self.constraints, self.every_row, completion)
 
     def _climb(
         self, problem: Problem, start: np.ndarray, random: np.random.Generator, jobs: int | None
@@ -142,13 +149,16 @@ class Finder:
         random, start = np.random.default_rng([self.seed, number]), self.constraints.start
         if self.em is not None:
 
-            def improved(completed: Rows, copies: int, edges: list[Edge]) -> list[Edge] | None:
-                graph, _ = self._climb(self._problem(completed, copies), self._matrix(edges), random, jobs)
+            def improved(completed: Rows, how: Completion, edges: list[Edge]) -> list[Edge] | None:
+                graph, _ = self._climb(self._problem(completed, how), self._matrix(edges), random, jobs)
                 return None if self.stop[0] else self._edges(graph)
 
             edges = structural_em(rows, self._edges(start), self.scoring, self.em, improved, random, jobs)
             return self._found(rows, edges, proven=False)
         problem = self._problem(rows)
+        if self._quick:
+            best = optimum(problem, self.stop, jobs)
+            return self._found(rows, [] if best is None else self._edges(best), proven=best is not None)
         # A sample gets near the answer cheaply. But a Gaussian family that suits it may have no score on all the rows.
         if len(problem.weights) > MANY_ROWS and not rows.numbers and (start == problem.required).all():
             start, _ = self._climb(self._problem(_resampled(rows, random, SAMPLED_ROWS)), start, random, jobs)

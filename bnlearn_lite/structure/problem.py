@@ -47,11 +47,20 @@ class Problem(NamedTuple):
     tolerance: float  # a smaller gain is rounding
 
 
+class Completion(NamedTuple):
+    """Of rows whose blanks were filled in several ways."""
+
+    copies: int  # of each row, which the penalties follow
+    price: float  # of a parameter, as a multiple of the score's own
+
+
+AS_GIVEN = Completion(1, 1.0)
+
+
 def make_problem(
-    rows: Rows, scoring: Scoring, constraints: Constraints, every_row: bool = False, copies: int = 1
+    rows: Rows, scoring: Scoring, constraints: Constraints, every_row: bool = False, completion: Completion = AS_GIVEN
 ) -> Problem:
-    """Where the rows are so many `copies` of the data, the penalties are too."""
-    rows, unit_rows = _arranged(rows)
+    (rows, unit_rows), (copies, price) = _arranged(rows), completion
     weights, count = np.array(rows.frequencies(), float), len(rows.variables)
     total, sizes = float(weights.sum()), np.array([variable.size or 1 for variable in rows.variables.values()])
     gaussian = np.array([name in rows.numbers for name in rows.variables])
@@ -83,7 +92,7 @@ def make_problem(
         n_log_n=whole * np.log(whole.clip(1)),
         marginal=scoring.marginal,
         ess=scoring.ess or 0.0,
-        penalty=np.array(prices)[group] * math.log(2) * copies,
+        penalty=np.array(prices)[group] * math.log(2) * copies * price,
         graph_penalty=np.array(graph) * math.log(2) * copies,
         allowed=allowed,
         required=constraints.required,

@@ -21,9 +21,10 @@ from ..model.record import Scoring
 from ..options.groups import EmOptions
 from ..sources.base import Held
 from .knowledge import Edge
+from .problem import Completion
 
 COMPLETED_ROWS, MOST_COPIES = 30_000, 32
-MOST_ROUNDS, PATIENCE = 20, 2
+MOST_ROUNDS = 30
 ROUGHLY = 1e-6  # EM's gain per row, at which it stops while the graph is still in doubt
 SMOOTHING = Estimator("bayes", alpha=0.1)  # so that no completion is ruled out by chance
 
@@ -33,13 +34,17 @@ def structural_em(
     start: list[Edge],
     scoring: Scoring,
     options: EmOptions,
-    search: Callable[[Rows, int, list[Edge]], list[Edge] | None],
+    search: Callable[[Rows, Completion, list[Edge]], list[Edge] | None],
     random: np.random.Generator,
     jobs: int | None,
 ) -> list[Edge]:
-    """`search` takes so many copies of the rows, and a graph to improve on. It gives None once it is stopped."""
+    """`search` takes completed rows, and a graph to improve on. It gives None once it is stopped."""
     held, copies = Held.of(rows, jobs), int(np.clip(COMPLETED_ROWS // len(rows), 1, MOST_COPIES))
     options = replace(options, tolerance=max(options.tolerance or 0, ROUGHLY))
+    # Completions echo the graph that made them, so they understate what a new edge would gain and overstate what an
+    # old one does. Once plain rounds stall, parameters are made cheaper for a while, and then dearer.
+    seen = max(float((rows.codes >= 0).mean()), 0.5)
+    prices = (1, seen**4, seen**2, 1, seen**-2, 1) if seen < 1 else (1, 1)
     edges, best, least, stalled = start, start, np.inf, 0
     for _ in range(MOST_ROUNDS):
         graph = Network(edges, rows.variables)
@@ -47,10 +52,11 @@ def structural_em(
         bits = observed_terms(graph, statistics, record, scoring).bits.item()
         stalled = 0 if bits < least - ROUGHLY * 100 * rows.frequencies().sum() else stalled + 1
         best, least = (edges, bits) if bits < least else (best, least)
-        if stalled == PATIENCE:
+        if stalled == len(prices):
             break
         model = graph.rebuilt(cpts=estimate_tables(statistics, graph.families, SMOOTHING))
-        if (found := search(_completed(model, rows, copies, random), copies, edges)) is None:
+        found = search(_completed(model, rows, copies, random), Completion(copies, prices[stalled]), edges)
+        if found is None:
             break
         edges = found
     return best

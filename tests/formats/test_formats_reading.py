@@ -274,7 +274,7 @@ def test_a_missing_table_is_noted(load, caplog):
         (("xmlbif", "nature", "decision"), "line 4: 'Tap' is .*'decision'"),
         (("xmlbif", "nature", "utility"), "line 4: 'Tap' is .*'utility'"),
         (("xmlbif", "<GIVEN>Tap", "<GIVEN>Top"), "line 9: 'Top' is not declared"),
-        (("xmlbif", FLAT, BY_STATE), "line 10: Row 1 of the table of 'Wet' sums to 1.7"),
+        (("xmlbif", FLAT, BY_STATE), "line 10: Row 1 of the table of 'Wet' .* sums to 1.7"),
         (("xmlbif", "</NETWORK>", "</NETWORK><NETWORK/>"), "line 11: .*second <network>"),
         (("xmlbif", "<BIF ", '<!DOCTYPE BIF [<!ENTITY a "b">]><BIF '), "line 2: XML entities"),
         (("xmlbif", "BIF", "html"), "line 2: this is not XMLBIF"),

@@ -115,7 +115,7 @@ def test_updating_a_scored_space_equals_scoring_once(score):
     [
         ({"score": "aic", "output": "o.json"}, "posterior"),
         ({"ess": 2}, "bdeu"),
-        ({"missing": "em"}, "different rows"),
+        ({"missing": "available"}, "different rows"),
         ({"candidate_prior": {"x": 1}}, "'x'"),
     ],
 )

@@ -111,7 +111,7 @@ def test_names_stay_text_in_a_drawing(tmp_path):
 
 def test_names_stay_text_in_charts(tmp_path):
     path = tmp_path / "chart.svg"
-    charts.edge_strengths([(name, name, 0.9, 0.5) for name in AWKWARD], path)
+    charts.edge_strengths([(name, name, 0.9, 0.5) for name in AWKWARD], path, "share")
     assert {f"{name} → {name}" for name in AWKWARD} <= set(texts(path))
     space = bn.HypothesisSpace([{"name": name, "network": chain(["_v"])} for name in AWKWARD[-8:]])
     bn.update(space, pd.DataFrame({"_v": ["other"]}), trace=True, plot=path)

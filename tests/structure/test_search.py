@@ -6,22 +6,18 @@ import math
 import signal
 import threading
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from graph_support import DAGS, encoded, family_bits, least_bits, simulated
 
 import bnlearn_lite as bn
 from bnlearn_lite.cli import commands
 from bnlearn_lite.compiled import by_address, entry
-from bnlearn_lite.data.rows import Rows
-from bnlearn_lite.data.variables import Variable
-from bnlearn_lite.learning.counting import count
-from bnlearn_lite.learning.scores import family_terms
 from bnlearn_lite.model.record import Scoring
 from bnlearn_lite.options.groups import SearchOptions
-from bnlearn_lite.structure import finding, rounds
+from bnlearn_lite.structure import exact as proof, finding, rounds
 from bnlearn_lite.structure.equivalence import undirected_edges
 from bnlearn_lite.structure.families import Scratch, score_discrete
 from bnlearn_lite.structure.knowledge import constraints_of
@@ -31,64 +27,15 @@ from bnlearn_lite.structure.regressions import score_gaussian
 SCORES = ["mdl", "aic", "loglik", "k2", "bdeu"]
 
 
+@pytest.fixture(autouse=True)
+def no_quick_proofs(monkeypatch):
+    """Else these small tables would never reach the order search."""
+    monkeypatch.setattr(proof, "QUICK_WORK", 0)
+
+
 @entry
 def run_scorer(scorer, problem, scratch, child):
     scorer(problem, scratch, child)
-
-
-def simulated(seed, sizes, rows=300):
-    """Each column leans on up to two earlier ones. A size of 0 is a Gaussian column."""
-    random, columns = np.random.default_rng(seed), {}
-    for at, size in enumerate(sizes):
-        causes = sum((columns[name] for name in random.permutation(list(columns))[:2]), np.zeros(rows))
-        noise = random.integers(size or 1, size=rows)
-        follows = np.where(random.random(rows) < 0.7, causes.astype(int) % (size or 1), noise)
-        columns[f"v{at}"] = follows if size else causes + random.normal(size=rows)
-    return pd.DataFrame(
-        {
-            name: pd.Categorical(values, range(size)) if size else values
-            for (name, values), size in zip(columns.items(), sizes, strict=True)
-        }
-    )
-
-
-def encoded(frame, weights=None):
-    numbers = {name: frame[name].to_numpy() for name in frame if frame[name].dtype == float}
-    variables = {name: Variable(name, kind="gaussian") for name in frame}
-    for name in frame.columns.difference(numbers):
-        variables[name] = Variable(name, tuple(map(str, frame[name].cat.categories)))
-    codes = [np.zeros(len(frame)) if name in numbers else frame[name].cat.codes for name in frame]
-    return Rows(variables, np.array(codes, np.int16), numbers, weights)
-
-
-def family_bits(rows, family, scoring):
-    statistics = count(rows, [family])
-    statistics.tally.used = rows.frequencies().sum()
-    try:
-        return sum(terms[0] for terms in family_terms(statistics, [family], scoring)[:3])
-    except bn.DataError:
-        return math.inf
-
-
-def all_dags(names):
-    pairs = list(itertools.combinations(names, 2))
-    for ways in itertools.product((0, 1, -1), repeat=len(pairs)):
-        edges = [pair[::way] for pair, way in zip(pairs, ways, strict=True) if way]
-        if nx.is_directed_acyclic_graph(nx.DiGraph(edges)):
-            yield edges
-
-
-DAGS = list(all_dags(["v0", "v1", "v2", "v3"]))
-
-
-def least_bits(rows, scoring, admits=lambda edges: True):
-    known, totals = {}, []
-    for edges in DAGS:
-        if admits(edges) and not any(a in rows.numbers and b not in rows.numbers for a, b in edges):
-            families = [(*sorted(a for a, b in edges if b == name), name) for name in rows.variables]
-            known |= {family: family_bits(rows, family, scoring) for family in families if family not in known}
-            totals.append(sum(known[family] for family in families))
-    return min(totals)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -167,6 +114,13 @@ def test_the_default_search_reaches_the_optimum_of_a_larger_problem(score, sizes
     frame = simulated(3, sizes, 800)
     exact, default = (bn.search(frame, score, exact=exact, numeric="gaussian") for exact in (True, False))
     assert default.fitted.search.bits == pytest.approx(exact.fitted.search.bits, abs=1e-6)
+
+
+def test_a_small_table_gets_the_proven_optimum_unasked(monkeypatch):
+    monkeypatch.undo()
+    frame = simulated(3, [2, 3] * 5)
+    assert bn.search(frame, "bdeu") == bn.search(frame, "bdeu", exact=True)
+    assert not bn.search(simulated(3, [2] * 21)).fitted.search.exact
 
 
 def test_parents_that_only_tell_together_are_found():
@@ -287,7 +241,13 @@ def test_the_bootstrap_tells_joining_from_direction():
         ({"max_parents": -1}, "max_parents="),
         ({"ess": 2}, "ess="),
         ({"plot": "strengths.svg"}, "needs bootstrap="),
-        ({"missing": "em"}, "drop or state"),
+        ({"missing": "em", "score": "bdeu"}, "no closed form"),
+        ({"missing": "em", "exact": True}, "cannot prove"),
+        ({"threshold": 0.5}, "needs bootstrap="),
+        ({"average": True, "score": "aic"}, "needs a posterior"),
+        ({"average": True, "bootstrap": 3}, "takes none of"),
+        ({"average": True, "output": "graphs.bif"}, "only .json"),
+        ({"score": "bge"}, "bge is for Gaussian"),
     ],
 )
 def test_refusals_name_their_cause(options, message):

@@ -3,7 +3,7 @@
 python dev.py demo               fit, train, score and classify on the bundled asia example
 python dev.py test [ARGUMENTS]   the tests; the arguments go to pytest
 python dev.py lowest [ARGUMENTS] a quick subset of them, on the lowest versions allowed, in .venv-lowest
-python dev.py lint               ruff, mypy and import-linter
+python dev.py lint               ruff, mypy and import-linter; and with npm, tsc and Biome on the report's script
 python dev.py docs               build the manual into build/site
 python dev.py bench [NAMES]      the benchmarks
 """
@@ -12,6 +12,7 @@ import itertools
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -65,6 +66,14 @@ def lowest_versions() -> list[str]:
     return pins
 
 
+def lint_script() -> None:
+    if not (npm := shutil.which("npm")):
+        sys.exit("Checking the report's script needs Node.js, with npm.")
+    for words in ("install --no-package-lock --no-audit --no-fund", "run --silent check"):
+        if status := subprocess.call([npm, *words.split()], cwd=ROOT):
+            sys.exit(status)
+
+
 def main(task: str = "", *arguments: str) -> None:
     if task not in ("demo", "test", "lowest", "lint", "docs", "bench") or sys.version_info < (3, 11):
         sys.exit(__doc__)
@@ -86,6 +95,7 @@ def main(task: str = "", *arguments: str) -> None:
         run("ruff", "format", "--check", ".")
         run("mypy")
         run("lint-imports")
+        lint_script()
     elif task == "docs":
         run("mkdocs", "build", "--strict", "--site-dir", str(ROOT / "build" / "site"))
     else:

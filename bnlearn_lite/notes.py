@@ -41,6 +41,16 @@ def in_order(heading: str = "", only_news: bool = False) -> Iterator[None]:
                 log.callHandlers(note)
 
 
+@contextmanager
+def unheard() -> Iterator[None]:
+    """Around work that the user did not ask for, whose notes would only puzzle."""
+    token = _held.set([])
+    try:
+        yield
+    finally:
+        _held.reset(token)
+
+
 def _kind(note: LogRecord) -> str:
     """Its wording, without the names and numbers."""
     return vars(note).get("kind") or (note.getMessage() if note.msg == "%s" else note.msg)

@@ -19,7 +19,17 @@ from ..model.network import Network
 from ..options.groups import ColumnOptions, ScoreOptions
 from ..reporting.charts import check_picture, score_bars
 from ..sources.base import Source
-from .inputs import Data, Models, as_network, as_pairs, by_name, column_choice, intake_of, saved
+from .inputs import (
+    Data,
+    Models,
+    as_network,
+    as_pairs,
+    by_name,
+    column_choice,
+    intake_of,
+    note_unheeded_experiments,
+    saved,
+)
 from .keywords import with_options
 
 
@@ -62,6 +72,7 @@ def compare(candidates: Models, data: Data, score: str = "mdl", **options: Any) 
         raise OptionError("--missing em scores each graph as a whole, so takes neither -o nor --by-variable.")
     choice = column_choice(options | {"numeric": numeric}) if numeric or options["bins"] else None
     with intake_of(data, options, repeatable=by_em or choice is not None) as intake:
+        note_unheeded_experiments(networks.values(), intake.source, "Give --intervened.")
         if choice:
             networks = _with_numbers(networks, intake.source, choice)
         if by_em:

@@ -19,7 +19,7 @@ from ..model.space import Model
 from ..parallel import ordered_map
 from ..sources import is_dask_frame, is_pandas_frame, open_source
 from ..sources.base import Source
-from .inputs import Data, opened, reading_of
+from .inputs import Data, note_unheeded_experiments, opened, reading_of
 from .keywords import with_options
 
 if TYPE_CHECKING:
@@ -65,9 +65,10 @@ def impute(model: Model | PathLike, data: Data, **options: Any) -> "pd.DataFrame
         check_table_destination(output, options["raw"])
     with opened(model, output) as loaded:
         prepared = prepare(loaded, options["rule"])
-    reading = replace(reading_of(options, loaded), weights=None, sampling_weights=None, missing=None)
+    reading = replace(reading_of(options, loaded), weights=None, sampling_weights=None, missing=None, intervened=None)
     with open_source(data, reading, repeatable=True, output=output) as source:
         header = source.header(list(loaded.variables))
+        note_unheeded_experiments([loaded], source, "sample --do draws from an experiment.")
         if draws and Matcher(header).find(DRAW):
             raise OptionError(f"--draws adds the column {DRAW!r}, which {source.name} has already. Rename it there.")
         places = Imputer(prepared, reading, draws, {}).encoder.request.positions(header, source.name)

@@ -14,7 +14,7 @@ from ..data.labels import Matcher, spell
 from ..data.reading import Reading
 from ..data.statistics import Family
 from ..data.variables import Variable
-from ..errors import LimitError, NetworkError, OptionError, QueryError, concerning, quoted
+from ..errors import LimitError, NetworkError, OptionError, QueryError, concerning, log, quoted
 from ..files import PathLike, check_spares
 from ..formats import check_destination, read_model, write_model
 from ..formats.size import too_large
@@ -24,6 +24,7 @@ from ..learning.estimators import NO_CONFIDENCE, Confidence, Estimator
 from ..model.kinds.base import Node
 from ..model.network import Network, find_variable
 from ..model.space import HypothesisSpace, Model
+from ..notes import SERIOUS
 from ..options.groups import ColumnOptions, EmOptions, EstimatorOptions
 from ..sources import open_source, with_weight_sums
 from ..sources.base import Source
@@ -56,7 +57,8 @@ def opened(model: Model | PathLike, output: PathLike | None = None) -> Iterator[
 def as_network(network: Model | PathLike) -> Network:
     model = as_model(network)
     if not isinstance(model, Network):
-        raise NetworkError(f"{file_of(network) or 'This'} is a hypothesis space, and a network is needed. Try update.")
+        what = file_of(network) or "This"
+        raise NetworkError(f"{what} is a hypothesis space, which update and query take. Here one network is needed.")
     return model
 
 
@@ -163,6 +165,14 @@ def intake_of(
         check = partial(_check_file_size, output)
     with open_source(data, reading or reading_of(options), repeatable, output) as source:
         yield Intake(source, check, EmOptions.of(options))
+
+
+def note_unheeded_experiments(models: Iterable[Model], source: Source, way_out: str) -> None:
+    """Where the rows have the column of experiments that a model was fitted with, and this job does not read it."""
+    for column in {model.fitted.intervened for model in models if model.fitted and model.fitted.intervened}:
+        if not source.reading.intervened and Matcher(source.header(())).find(column):
+            note = "Took every row as an observation, though the model's experiments are in the column %s. %s"
+            log.warning(note, quoted(column), way_out, extra=SERIOUS)
 
 
 @contextmanager

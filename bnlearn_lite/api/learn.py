@@ -18,7 +18,18 @@ from ..model.space import HypothesisSpace, Model
 from ..options.groups import EmOptions
 from ..reporting.belief_charts import MOST_POINTS, MOST_PREDICTED, trace_lines
 from ..reporting.charts import check_picture, first
-from .inputs import Data, as_model, as_network, confidence_of, estimator_of, file_of, intake_of, reading_of, saved
+from .inputs import (
+    Data,
+    as_model,
+    as_network,
+    confidence_of,
+    estimator_of,
+    file_of,
+    intake_of,
+    note_unheeded_experiments,
+    reading_of,
+    saved,
+)
 from .keywords import with_options
 
 if TYPE_CHECKING:
@@ -60,6 +71,7 @@ def fit(network: Model | PathLike, data: Data, method: str | None = None, **opti
             if options["alpha"] and len(estimator.priors) == len(graph.variables):
                 raise OptionError("--alpha would be ignored: with --confidence, every table is its own prior.")
     with intake_of(data, options, (graph.fitted or Fitted()).spellings(reading_of(options))) as intake:
+        note_unheeded_experiments([graph], intake.source, "Give --intervened.")
         (fitted,) = fit_networks([graph], intake, [estimator], target=graph.fitted and graph.fitted.target)
     if aside := [name for name in expert_tables(graph) if name not in estimator.priors]:
         note = "Set aside the network's own tables and priors of %s. --confidence C takes the tables as a prior."

@@ -20,9 +20,9 @@ from ..model.record import Scoring
 from ..model.space import Model, networks_of
 from ..reporting.charts import check_picture
 from ..reporting.drawing import ENDINGS, Picture, drawn_network, picture, shown_variables
-from ..reporting.markup import Html, tag
 from ..reporting.page import page
-from ..reporting.page_tables import performance, score_by_variable
+from ..reporting.page.figures import Trial, performance, score_by_variable, track_record
+from ..reporting.page.markup import Html, tag
 from .cases import Given, case_of
 from .inputs import Data, file_of, opened, reading_of, source_to_test
 from .keywords import with_options
@@ -81,7 +81,7 @@ def _has_tables(model: Model) -> bool:
 
 @with_options
 def report(model: Model | PathLike, data: Data = None, *, output: PathLike, **options: Any) -> None:
-    """Write one page that works offline, on which a click sets evidence.
+    """Write one page that works offline, on which a reader enters a case and gets the answer, with its reasons.
 
     Parameters
     ----------
@@ -102,16 +102,18 @@ def report(model: Model | PathLike, data: Data = None, *, output: PathLike, **op
     if data is None and reading_of(options) != Reading():
         raise OptionError("The options for reading data would be ignored, since there are no data.")
     with opened(model) as loaded:
-        on_data = {} if data is None else _on_data(loaded, data, options | {"output": output})
+        on_data, trial = ({}, None) if data is None else _on_data(loaded, data, options | {"output": output})
         bars = marginals(loaded, read_evidence(loaded, {}), loaded.variables) if _has_tables(loaded) else {}
         title = loaded.name or Path(file_of(model) or output).stem
-        text = page(loaded, title, bars, why_static(loaded) or portable_plans(loaded), on_data)
+        text = page(
+            loaded, title, bars, why_static(loaded) or portable_plans(loaded), on_data, track_record(loaded, trial)
+        )
     with replacing(output) as stream:
         stream.write(text.encode())
 
 
-def _on_data(model: Model, data: Data, options: Mapping[str, Any]) -> dict[str, Html]:
-    sections = {}
+def _on_data(model: Model, data: Data, options: Mapping[str, Any]) -> tuple[dict[str, Html], Trial | None]:
+    sections, trial = {}, None
     target, em = (model.fitted.target, model.fitted.em) if model.fitted else (None, None)
     graphs = {"model": drawn_network(model)[0], "apart": Network(variables=model.variables)}
     with source_to_test(data, options, model, repeatable=bool(target)) as source:
@@ -119,7 +121,10 @@ def _on_data(model: Model, data: Data, options: Mapping[str, Any]) -> dict[str, 
             source.reading = replace(source.reading, missing=None)  # these suit a fit, and a score needs complete rows
         name = Path(source.name).name  # the page is passed around, and should not give away folders
         if target:
-            sections["How well it does"] = performance(measure(model, source, target), name, target)
+            from ..classifiers.held_out import held_out_figures  # late, since it loads Arrow
+
+            trial = Trial(name, measure(model, source, target), held_out_figures(model, source))
+            sections["How well it does"] = performance(model, trial)
         try:
             whose = "this graph" if isinstance(model, Network) else f"the graph of {model.best('map').name}"
             scored = Ranking.of(graphs, {}, Intake(source, any_size), Scoring("mdl"))
@@ -132,4 +137,4 @@ def _on_data(model: Model, data: Data, options: Mapping[str, Any]) -> dict[str, 
                 raise
             log.warning("The page has no score by variable. %s", error)
             score = tag("p", f"There is no score. {str(error).replace(source.name, name)}", class_="notice")
-    return sections | {"Score by variable": score}
+    return sections | {"Score by variable": score}, trial

@@ -1,5 +1,6 @@
 """Jobs whose result is rows: classifying and sampling."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from ..progress import tracked
 from ..sources import is_dask_frame, open_source
 from .cases import case_of
 from .classification import Classification
-from .inputs import Data, as_list, as_pairs, as_settings, opened, reading_of, target_of
+from .inputs import Data, as_list, as_pairs, as_settings, note_unheeded_experiments, opened, reading_of, target_of
 from .keywords import with_options
 
 if TYPE_CHECKING:
@@ -65,7 +66,9 @@ def classify(model: Model | PathLike, data: Data, target: str | None = None, **o
     if options["reasons"] and variable.numeric:
         raise OptionError(f"{other_kinds([variable])}, and --reasons needs a target with states.")
     reasons = min(options["reasons"] or 0, len(loaded.variables) - 1)
-    predictor = Predictor(prepared, variable, reading_of(options, loaded), costs, ratios, reasons)
+    predictor = Predictor(
+        prepared, variable, replace(reading_of(options, loaded), intervened=None), costs, ratios, reasons
+    )
     job = Classification.of(predictor, as_list(options["keep"]), options["typed"])
     on_workers = is_dask_frame(data) or job.predictor.reading.scheduler is not None
     if is_dask_frame(data) and output is None:
@@ -78,6 +81,7 @@ def classify(model: Model | PathLike, data: Data, target: str | None = None, **o
     if output is not None and not on_workers:
         check_table_destination(output, raw)
     with open_source(data, job.predictor.reading, output=output) as source:
+        note_unheeded_experiments([loaded], source, "query --do answers for an experiment.")
         if output is None:
             return job.frame(source, data)
         tally = job.write_parts(source, output, raw) if on_workers else job.write(source, output, raw)

@@ -214,7 +214,7 @@ def plot(**arguments: Any) -> None:
 @_model
 @click.argument("data", nargs=-1)
 def report(**arguments: Any) -> None:
-    """Write one page, which works offline and takes evidence by click.
+    """Write one page, which works offline, for entering a case and reading its answer.
 
     With DATA, it adds the score by variable and, for a classifier, how well it does.
     """

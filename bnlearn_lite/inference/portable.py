@@ -1,53 +1,105 @@
-"""A model's inference plan as plain data, for the page's script to run. It holds numbers only, and no names."""
+"""A model's inference plans as plain data, for the page's script to run. A variable goes by its number."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from ..data.rows import Rows
 from ..errors import listing
 from ..model.kinds import other_kinds
 from ..model.network import Network
 from ..model.space import Model, networks_of
-from .plan import Factor, Lookup, Product
-from .prepared import prepare
-from .tables import FlatTables
+from .evidence import read_evidence
+from .logspace import Leaves, Likelihood
+from .numeric import Tied, tied_parts
+from .plan import Factor, Lookup, Plan, Product, Supplied
+from .prepared import Member, prepare
 
 MOST_CELLS = 1 << 23  # in all the steps for one click
 MOST_NUMBERS = 500_000  # in the tables, each of which the page must carry
 
 
+class _AnyCase(NamedTuple):
+    """A plan that serves whichever findings there are, and the numeric parts that supply its likelihoods."""
+
+    plan: Plan
+    parts: list[Tied]
+    row: Rows
+
+    @classmethod
+    def of(cls, member: Member) -> "_AnyCase":
+        network = member.network
+        # A text can be no target, and ties nothing together by being blank, so it is taken as given.
+        row = read_evidence(network, {v.name: "text" for v in network.variables.values() if v.textual}).row
+        parts = tied_parts(network, row, tuple(name for name in row.numbers if row.first[name] < 0))
+        return cls(member.engine.plan_for_any_row(tuple(part.hidden for part in parts)), parts, row)
+
+    @property
+    def cells(self) -> int:
+        return self.plan.row_cost + sum(math.prod(part.shape) * (50 + len(part.names) ** 3) for part in self.parts)
+
+
 def why_static(model: Model) -> str | None:
     """Why the page cannot take evidence, if it cannot."""
-    if bare := [name for name in model.variables if name not in networks_of(model)[0].tables]:
+    tables = networks_of(model)[0].tables
+    if bare := [name for name in model.variables if name not in tables]:
         return f"there is no table for {listing(bare)}. Fit the network to data first"
-    if others := other_kinds(variable for variable in model.variables.values() if variable.numeric):
+    if others := other_kinds(v for v in model.variables.values() if v.numeric and not tables[v.name].portable()):
         return f"{others}. The command query takes evidence on such variables"
     members, advice = prepare(model).members, "The command query works on just the part that a question needs"
     if isinstance(model, Network) and model.tuned:
         members = members + prepare(model.tuned.model).members
     if (numbers := sum(t.values.size for member in members for t in member.network.tables.values())) > MOST_NUMBERS:
         return f"the model is too large: its tables hold {numbers:,} numbers, over {MOST_NUMBERS:,}. {advice}"
-    if sum(member.engine.plan_for_any_row().row_cost for member in members) > MOST_CELLS:
+    if sum(_AnyCase.of(member).cells for member in members) > MOST_CELLS:
         return f"the model is too large: each click would take over {MOST_CELLS:,} steps of arithmetic. {advice}"
     return None
 
 
-def portable_plans(model: Model) -> list[dict[str, Any]]:
-    """For each network with a say: its number among the hypotheses, the log of its weight, and its plan's factors.
-
-    Those of tuned tables also have the fewest findings for which they answer.
-    """
-    number, plans = {name: at for at, name in enumerate(model.variables)}, []
-    for member in prepare(model).members:
-        factors = [_factor(factor, member.engine.tables, number) for factor in member.engine.plan_for_any_row().factors]
-        plans.append({"member": member.number, "weight": member.log_weight, "factors": factors})
-    if isinstance(model, Network) and model.tuned:
-        plans += [plan | {"findings": model.tuned.findings} for plan in portable_plans(model.tuned.model)]
-    return plans
+def portable_plans(model: Model) -> dict[str, Any]:
+    """`plans` and `tuned`, as reporting/page/script/types.d.ts describes them."""
+    tuned = model.tuned if isinstance(model, Network) else None
+    return {
+        "plans": list(map(_plan, prepare(model).members)),
+        "tuned": tuned and {"plans": list(map(_plan, prepare(tuned.model).members)), "findings": tuned.findings},
+    }
 
 
-def _factor(factor: Factor, tables: FlatTables, number: dict[str, int]) -> dict[str, Any]:
+def _plan(member: Member) -> dict[str, Any]:
+    plan, parts, row = _AnyCase.of(member)
+    # In place of likelihoods, each configuration's own number, to show where the plan wants it.
+    numbered = [Likelihood(part.hidden, np.arange(math.prod(part.shape)).reshape(*part.shape, 1)) for part in parts]
+    leaves = Leaves(member.engine.tables, row, numbered)
+    return {
+        "member": member.number,
+        "weight": member.log_weight,
+        "factors": [_factor(factor, leaves) for factor in plan.factors],
+        "parts": [_part(part, row) for part in parts],
+    }
+
+
+def _factor(factor: Factor, leaves: Leaves) -> dict[str, Any]:
     if isinstance(factor, Lookup):
-        return {"table": tables.values[tables.spans[factor.name]][factor.offsets].tolist()}
+        return {"table": leaves.tables.values[leaves.tables.spans[factor.name]][factor.offsets].tolist()}
     if isinstance(factor, Product):
         spreads = [shape[:-1] for shape in factor.input_shapes]
         return {"inputs": factor.inputs, "shape": factor.joint_shape, "spreads": spreads, "cells": factor.cells}
-    return {"variable": number[factor.scope[0]], "cells": factor.cells}
+    if isinstance(factor, Supplied):
+        return {"part": factor.number, "configurations": leaves(factor).ravel().tolist()}
+    return {"variable": leaves.rows.position[factor.scope[0]], "cells": factor.cells}
+
+
+def _part(part: Tied, row: Rows) -> dict[str, Any]:
+    ((_, component),), network = part.components(row), part.network
+    lines, names = dict(zip(part.names, component.lines, strict=True)), sorted(part.names, key=network.order.index)
+    members = [
+        {
+            "variable": row.position[name],
+            "parents": list(map(names.index, network.nodes[name].numeric_parents)),
+            "lines": lines[name].ravel().tolist(),
+            **network.tables[name].portable(),
+        }
+        for name in names
+    ]
+    return {"kind": component.tables[0].kind, "members": members}

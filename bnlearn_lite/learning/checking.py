@@ -12,7 +12,7 @@ from ..data.encoding import Encoder
 from ..data.rows import Rows
 from ..data.statistics import Statistics
 from ..data.weights import weights_as_written
-from ..errors import listing, log
+from ..errors import listing, log, quoted
 from ..inference.prepared import prepare
 from ..model.kinds import other_kinds
 from ..model.kinds.departures import compare_counts
@@ -69,22 +69,29 @@ def check_rows(network: Network, source: Source, level: float) -> Findings:
             request, names=(*request.names, column), weights=column, incidental=request.incidental | {column}
         )
 
-    def work(batch: Batch) -> tuple[Statistics, np.ndarray]:
-        counted = rows = encoder(batch)
-        if column:
-            weights = weights_as_written(batch.recoded(reading), column)
-            weights = weights * reading.sampling.scale if reading.sampling else weights
-            counted = replace(rows, weights=weights).take(np.flatnonzero(weights))
-        return count(counted, families), surprise(rows)
+    def work(batch: Batch) -> tuple[Statistics, np.ndarray, float]:
+        rows = encoder(batch)
+        weights = weights_as_written(batch.recoded(reading), column) if column else np.ones(len(rows))
+        if reading.missing == "drop":  # the tables then describe complete rows, which may differ from the rest
+            present = [rows[name] >= 0 for name in rows.variables if name not in rows.tally.absent]
+            weights = weights * np.all(present, axis=0)
+        counted = rows if (weights == 1).all() else replace(rows, weights=weights).take(np.flatnonzero(weights))
+        return count(counted, families), surprise(rows), float(weights.max(initial=0))
 
-    by_row: list[np.ndarray] = []
+    by_row, heaviest = list[np.ndarray](), list[float]()
 
     def counts() -> Iterator[Statistics]:
-        for statistics, own in source.each(request, work):
+        for statistics, own, weight in source.each(request, work):
             by_row.append(own)
+            heaviest.append(weight)
             yield statistics
 
     total = tree_sum(counts())
+    if reading.sampling_weights and max(heaviest):  # a row that counted as several cases would raise false alarms
+        total = replace(total.scaled(1 / max(heaviest)), tally=total.tally)
+    if network.fitted and network.fitted.class_prior:
+        note = "The shares of %s were stated by --class-prior, so rows such as it learnt from will disagree with them."
+        log.warning(note, quoted(network.fitted.target))
     total.tally.require_rows(source.name)
     total.tally.report({})
     total.tally.report_unused(reading)

@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import limits
+from ..data.batch import Batch
 from ..data.dates import round_date
 from ..data.encoding import Encoder
 from ..data.labels import number_text
 from ..data.rows import Rows
+from ..data.sums import Sum
+from ..data.tally import Tally
 from ..data.variables import Variable
 from ..errors import listing, log
 from ..sources.base import Source
@@ -167,15 +170,28 @@ def bin_variables(
     return [v.cut(sketches[v.name].cuts(quantiles, v.dated)) if v.uncut else v for v in variables]
 
 
+@dataclass(frozen=True)
+class _Surveyed(Sum):
+    sketches: Sketches
+    tally: Tally
+
+
 def medians_by_interval(source: Source, variables: Iterable[Variable]) -> dict[str, list[float]]:
-    """For each cut variable whose column holds numbers. An interval that holds none of them gets one of its own."""
+    """For each cut variable whose column is not one of names. An interval that holds no number gets one of its own."""
     cut = [v for v in variables if v.cuts is not None and not any(map(number_text, v.states))]
     if not cut:
         return {}
     encoder = Encoder.of_evidence((replace(v, states=(), cuts=None) for v in cut), source.reading)
-    sketches, found = source.total(encoder.request, lambda batch: Sketches.of(encoder(batch), None)).columns, {}
-    for variable in (variable for variable in cut if len(sketches[variable.name].lows)):
-        sketch, cuts = sketches[variable.name], variable.cuts or ()
+
+    def survey(batch: Batch) -> _Surveyed:
+        return _Surveyed(Sketches.of(rows := encoder(batch), None), rows.tally)
+
+    surveyed, found = source.total(encoder.request, survey), {}
+    for variable in cut:
+        sketch, cuts = surveyed.sketches.columns[variable.name], variable.cuts or ()
+        named = variable.name in surveyed.tally.unknown or variable.states[0] != variable.cut(cuts).states[0]
+        if named and not len(sketch.lows):
+            continue
         states, finite = np.searchsorted(cuts, sketch.lows, "right"), abs(sketch.lows) < limits.MAGNITUDE
         found[variable.name] = [cuts[0] - 1 if cuts else 0.0, *cuts]
         for state in np.unique(states[finite]).tolist():

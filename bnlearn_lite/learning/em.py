@@ -94,9 +94,8 @@ def run_em(
     blind = [f[-1] for f in guessed if f[-1] not in estimator.closed() or _is_flat(available, f, estimator, unseen)]
     restarts = options.restarts or (HIDDEN_RESTARTS if blind else 1)
     if alone := [(v.name,) for v in network.variables.values() if v.reads_numbers and v.numeric]:
-        known = replace(
-            available, families={**held.total(partial(count, families=alone)).families, **available.families}
-        )
+        families = {**held.total(partial(count, families=alone)).families, **available.families}
+        known = replace(available, families=families, complete=None)
     earlier = earlier.recoded(available.variables) if earlier else None
     runner = _Runner(network, held, estimator, options, fresh.recoded(available.variables), earlier)
     rng = np.random.default_rng(options.seed or 0)

@@ -102,7 +102,7 @@ class Layout(NamedTuple):
     width: float
     height: float
     centres: dict[str, tuple[float, float]]
-    edges: list[list[tuple[float, float]]]
+    edges: dict[tuple[str, str], list[tuple[float, float]]]
 
 
 def layout(network: Network, sizes: Mapping[str, tuple[int, int]]) -> Layout:
@@ -112,16 +112,19 @@ def layout(network: Network, sizes: Mapping[str, tuple[int, int]]) -> Layout:
         for name, (width, height) in sizes.items()
     }
     graph, ids = _read(_source(boxes, _edges(network, sizes))), _ids(sizes)
-    graph.layout("dot")
+    graph.layout("dot", "-Granksep=0.55")  # with room for a figure on an edge
     left, bottom, right, top = map(float, graph.graph_attr["bb"].split(","))
 
     def point(text: str) -> tuple[float, float]:
         x, y = text.split(",")[-2:]
         return round(float(x) - left, 1), round(top - float(y), 1)
 
-    splines = [list(map(point, edge.attr["pos"].split())) for edge in graph.edges() if edge.attr["pos"]]
+    names = {own: name for name, own in ids.items()}
+    splines = {(names[edge[0]], names[edge[1]]): edge.attr["pos"].split() for edge in graph.edges() if edge.attr["pos"]}
     centres = {name: point(graph.get_node(ids[name]).attr["pos"]) for name in sizes}
-    return Layout(right - left, top - bottom, centres, [points[1:] for points in splines])
+    return Layout(
+        right - left, top - bottom, centres, {edge: list(map(point, own[1:])) for edge, own in splines.items()}
+    )
 
 
 def _read(source: str) -> Any:

@@ -41,7 +41,8 @@ def filled_series(series: Any, places: np.ndarray, texts: Sequence[str], codes: 
     cells, kind = series.to_numpy(object, copy=True), series.dtype
     others = np.delete(cells, places)
     others = kind.categories if kind.name == "category" else others[pd.notna(others)]
-    values = _like(texts, others[0] if len(others) else 0.0 if kind.kind in "iuf" else True if kind.kind == "b" else "")
+    by_type = {"b": True, "M": pd.Timestamp(0, tz=getattr(kind, "tz", None))} | dict.fromkeys("iuf", 0.0)
+    values = _like(texts, others[0] if len(others) else by_type.get(kind.kind, ""))
     if kind.name == "category":
         known = Matcher(map(spell, others))
         values[:] = [others[found[0]] if (found := known.find(t)) else v for t, v in zip(texts, values, strict=True)]

@@ -13,6 +13,8 @@ import numpy as np
 from ..data.reading import Reading
 from ..data.rows import Rows
 from ..errors import DataError, counted, log
+from ..learning.counting import count
+from ..learning.scores import family_terms
 from ..model.record import Scoring
 from ..options.groups import EmOptions
 from ..parallel import Result, ordered_map
@@ -188,8 +190,14 @@ class Finder:
         return graph
 
     def _admits(self, parents: list[str], child: str) -> bool:
-        at = self.rows.position
-        return len(parents) <= self.constraints.most_parents and self.constraints.allowed[at[child], at[parents[-1]]]
+        at, family = self.rows.position, (*parents, child)
+        if len(parents) > self.constraints.most_parents or not self.constraints.allowed[at[child], at[parents[-1]]]:
+            return False
+        try:  # parents that each suit a Gaussian variable may together leave it too few rows
+            family_terms(count(self.rows, [family]), [family], self.scoring)
+        except DataError:
+            return False
+        return True
 
     def _resample(self, random: np.random.Generator) -> Rows:
         """Frequencies are so many separate cases. A row of a survey is one, and is drawn whole, with its weight."""

@@ -59,7 +59,7 @@ class Votes(NamedTuple):
                 dropped.append(f"{a} -- {b}")
         if dropped:
             log.warning(
-                "Left out %s: one direction makes a cycle, or breaks a constraint, and so does the other.",
+                "Left out %s: each direction makes a cycle, breaks a constraint or leaves a table too few rows.",
                 listing(dropped),
             )
         return list(graph.edges)

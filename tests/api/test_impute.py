@@ -98,3 +98,12 @@ def test_a_space_needs_draws_or_a_rule():
         bn.impute(space, rows)
     assert bn.impute(space, rows, rule="map").Flavour.item() == "lime"
     assert (bn.impute(space, rows, draws=9000).Flavour == "lime").mean() == pytest.approx(0.973, abs=0.007)
+
+
+def test_a_wholly_blank_column_keeps_its_type():
+    days = pd.date_range("2024-01-01 19:00", periods=40, freq="min", tz="Asia/Tokyo")
+    rows = pd.DataFrame({"A": ["low"] * 20 + ["high"] * 20, "X": np.arange(40.0), "When": days})
+    model = bn.train(rows, "A", gaussian="When")
+    filled = bn.impute(model, rows.mask(pd.DataFrame({"A": False, "X": True, "When": True}, rows.index)))
+    assert list(filled.dtypes) == list(rows.dtypes)
+    assert filled.X.iloc[0] < 19.5 <= filled.X.iloc[-1] and filled.When.between(days[0], days[-1]).all()

@@ -98,3 +98,19 @@ def test_it_fails_a_job_only_when_asked():
     assert run("check", "asia", "rows.csv").returncode == run("check", "asia", "asia", "--fail").returncode == 0
     with pytest.raises(bn.DataError, match="table of 'xray'"):
         bn.check("asia", "rows.csv", fail=True)
+
+
+def test_unequal_sampling_weights_raise_no_false_alarms():
+    def flagged(seed):
+        rows = bn.sample("asia", 20_000, seed)
+        chances = np.where(rows.lung == "yes", 0.01, 0.1)
+        kept = np.random.default_rng([seed, 1]).random(len(rows)) < chances
+        return bn.check("asia", rows[kept].assign(w=1 / chances[kept]), sampling_weights="w").variables.flagged.any()
+
+    assert sum(map(flagged, range(20))) <= 1
+
+
+def test_a_model_of_the_complete_rows_is_checked_on_those():
+    rows = bn.sample("asia", 3000, 1)
+    rows.loc[(rows.smoke == "yes") & (rows.index % 2 == 0), "dysp"] = None
+    assert not bn.check(bn.fit("asia", rows, missing="drop"), rows).variables.flagged.any()

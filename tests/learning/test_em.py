@@ -100,3 +100,9 @@ def test_em_finds_the_parts_of_a_gaussian_mixture():
     rows = pd.DataFrame({"X": np.append(rng.normal(0, 1, 600), rng.normal(8, 2, 400))})
     table = bn.fit(network, rows, missing="em", tolerance=1e-6).cpt("X").sort_values("intercept")
     np.testing.assert_allclose(table, [[part.mean(), part.var()] for part in (rows.X[:600], rows.X[600:])], atol=0.15)
+
+
+def test_a_gaussian_child_fitted_by_em_is_updated():
+    rows = pd.DataFrame({"A": [*"aaabbb", None], "X": [1, 2, 4, 5, 7, 8, 3]})
+    model = bn.fit(bn.Network([("A", "X")], {"X": {"type": "gaussian"}}), rows, method="ml", missing="em")
+    np.testing.assert_allclose(bn.update(model, rows).cpt("X"), model.cpt("X"), rtol=1e-3)

@@ -116,3 +116,8 @@ def test_a_threshold_keeps_just_the_pairs_that_reach_it():
     found = bn.search(simulated(2, [2] * 7, 60), bootstrap=20, threshold=0.7)
     shares = {frozenset((a, b)): joined for a, b, joined, _ in found.fitted.search.strengths}
     assert set(map(frozenset, found.edges)) == {pair for pair, share in shares.items() if share >= 0.7} != set(shares)
+
+
+def test_a_consensus_leaves_out_what_a_gaussian_variable_has_too_few_rows_for(caplog):
+    found = bn.search(simulated(0, [3, 3, 2, 0, 0], 24), numeric="gaussian", bootstrap=30, threshold=0.03)
+    assert "too few rows" in caplog.text and found.fitted.search.threshold == 0.03

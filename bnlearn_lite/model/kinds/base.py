@@ -369,6 +369,10 @@ class Table(ABC):
         """For a kind with states: as one table of probabilities."""
         return self.factors(node)[node.name]
 
+    def portable(self) -> dict[str, Any]:
+        """For a numeric kind that the report's script can integrate, in its kinds.js: what that needs."""
+        return {}
+
     def omissions(self, value: Any) -> dict[str, Any]:
         """The parts of a finding that are worth weighing one by one, each with the finding that lacks it."""
         return {}

@@ -263,7 +263,8 @@ def _links_of(parent: Variable, given: Any, subject: str) -> list[float]:
 def _note_reversed_states(node: Node) -> None:
     for variable in (*node.parents, node.variable):
         first, *others = map(fold, variable.states)
-        if first not in _ABSENT and (first in _PRESENT or not _ABSENT.isdisjoint(others)):
+        by_alphabet = variable.origin is not None and not variable.origin.pinned
+        if first not in _ABSENT and (by_alphabet or first in _PRESENT or not _ABSENT.isdisjoint(others)):
             note = "The noisy-OR %s takes %s to mean absent, as the first state of %s. If not, list another first."
             log.warning(note, quoted(node.name), quoted(variable.states[0]), quoted(variable.name), extra=SERIOUS)
 

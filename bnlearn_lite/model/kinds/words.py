@@ -246,6 +246,9 @@ class WordsTable(Table):
             logs, total = logs + times * drawn, np.logaddexp(total, drawn)
         return logs - bag.total() * total
 
+    def portable(self) -> dict[str, Any]:
+        return {"table": self.values.tolist(), "words": self.words.tolist()}
+
     def omissions(self, value: str) -> dict[str, str]:
         """Those of the text's words on which the table's rows differ most."""
         bag, words = self._bag(value), words_of(value)

@@ -163,3 +163,9 @@ def test_what_it_cannot_do_is_refused_by_name():
         bn.fit(noisy(), rows, missing="em")
     with pytest.raises(bn.OptionError, match="'Fever' is noisy-OR"):
         bn.compare(noisy(), rows, "k2")
+
+
+def test_an_order_of_states_that_the_alphabet_chose_is_pointed_out(caplog):
+    rows = pd.DataFrame({"A": ["exposed", "unexposed"] * 5, "C": ["yes", "no"] * 5})
+    bn.fit(bn.Network([("A", "C")], {"C": {"type": "noisy-or", "states": ["no", "yes"]}}), rows)
+    assert "takes 'exposed' to mean absent" in caplog.text

@@ -188,6 +188,9 @@ class GaussianTable(Table):
     def cases(self) -> np.ndarray | None:
         return None if self.moments is None else self.moments[:, 0]
 
+    def portable(self) -> dict[str, Any]:
+        return {"table": self.values.tolist()}
+
     def draw(self, node: Node, rows: Rows, lines: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         intercept, *slopes, variance = self.values[lines].T
         shifts = (slope * rows.numbers[parent] for slope, parent in zip(slopes, node.numeric_parents, strict=True))

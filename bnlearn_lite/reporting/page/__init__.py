@@ -1,0 +1,71 @@
+"""The report: one page that holds its own style, script and numbers. Here is its frame."""
+
+import base64
+import graphlib
+import hashlib
+import re
+from collections.abc import Mapping
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from ...model.network import Network
+from ...model.space import Model
+from ..summary import how_fitted, size_of
+from .cards import Bars
+from .figures import arrow_table, ranking
+from .markup import Html, joined, tag
+from .plain import introduction, terms_in
+from .tables import tables
+from .workspace import workspace
+
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
+
+
+def page(
+    model: Model, title: str, bars: Bars, plans: Mapping[str, Any] | str, on_data: Mapping[str, Html], record: str
+) -> str:
+    """`plans` are for the script to run, or say why there are none. `on_data` holds further sections, by heading.
+
+    `record` is a sentence on how often a classifier is right.
+    """
+    sections = {"Variables" if isinstance(plans, str) else "Your case": workspace(model, bars, plans, record)}
+    if not isinstance(model, Network):
+        sections["Members" if model.is_classifier else "Ranking"] = ranking(model, live=not isinstance(plans, str))
+    if arrows := arrow_table(model):
+        sections["How sure the arrows are"] = arrows
+    sections |= {**on_data, "Tables": tables(model)}
+    sections["Method and terms"] = _method(model, "".join(sections.values()))
+    script = _script()
+    return Template(_asset("page.html")).substitute(
+        title=joined(title),
+        summary=tag("p", introduction(model)),
+        links=joined(tag("a", heading, href=f"#part-{at}") for at, heading in enumerate(sections)),
+        sections="\n".join(
+            tag("section", tag("h2", heading), body, id=f"part-{at}", tabindex=-1)
+            for at, (heading, body) in enumerate(sections.items())
+        ),
+        style=_asset("page.css"),
+        script=script,
+        digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _method(model: Model, rest: str) -> Html:
+    """With the terms that this page uses."""
+    fitted = how_fitted(model.fitted) or ["The model holds no record of being fitted to data."]
+    method = " ".join([f"For specialists: {size_of(model)}.", *fitted])
+    terms = terms_in(method + re.sub(r"<script.*?</script>|<[^>]*>", "", rest))
+    return joined(tag("p", method), tag("dl", (tag("div", tag("dt", a), tag("dd", b)) for a, b in terms.items())))
+
+
+def _asset(name: str) -> str:
+    return files(__name__).joinpath(name).read_text("utf-8")
+
+
+def _script() -> str:
+    """The modules as one, each after those that it imports, since a single file can load no other."""
+    names = sorted(path.name for path in files(__name__).joinpath("script").iterdir() if path.name.endswith(".js"))
+    sources = {name: _asset(f"script/{name}") for name in names}
+    order = graphlib.TopologicalSorter({name: _IMPORT.findall(text) for name, text in sources.items()}).static_order()
+    return "\n".join(_IMPORT.sub("", sources[name]) for name in order)

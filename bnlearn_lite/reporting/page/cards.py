@@ -1,0 +1,149 @@
+"""A card for each variable, with its bars. The same cards stand in a grid, or where the graph's layout puts them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ...data.dates import TIME
+from ...data.variables import Variable
+from ...errors import LimitError, OptionError, listing, log
+from ...model.space import Model
+from ..drawing import MOST_STATES, Layout, card_lines, drawn_network, layout
+from ..text import printable, width
+from .figures import arrow_shares
+from .markup import Html, bar, breakable, joined, pieces, tag
+from .plain import percent, state_labels
+
+# In pixels, as page.css draws a card in the graph.
+LINE, PADDING, FIGURES, FIELD = 20, 22, 116, 40
+WIDEST_CARD = 360
+MOST_STATIC_STATES = 100
+NUMBER_LABELS = ("expected", "give or take")
+
+Bars = Mapping[str, np.ndarray]
+
+
+def takes(variable: Variable) -> str:
+    """What a finding is, in the script's terms."""
+    if not variable.numeric:
+        return "state"
+    if variable.textual:
+        return "text"
+    return "time" if variable.written == TIME else "date" if variable.dated else "number"
+
+
+def typing_field(variable: Variable, **attributes: object) -> Html:
+    if variable.textual:
+        return tag("textarea", rows=2, placeholder="type or paste a text", **attributes)
+    hint = {"number": "type a number", "date": "YYYY-MM-DD", "time": "HH:MM"}[takes(variable)]
+    return tag("input", type="text", placeholder=hint, autocomplete="off", **attributes)
+
+
+def board(model: Model, bars: Bars, live: bool) -> tuple[Html, bool]:
+    """Also whether it can be shown as a graph."""
+    network = drawn_network(model)[0]
+    sizes = {name: _card_size(variable, name in bars or live) for name, variable in model.variables.items()}
+    try:
+        places = layout(network, sizes)
+    except (OptionError, LimitError) as error:
+        log.warning("The page shows the variables as cards, without the graph's drawing. %s", error)
+        places = None
+    number, cards = {name: at for at, name in enumerate(model.variables)}, []
+    # The keyboard goes through the cards as the eye does.
+    for name in sorted(sizes, key=lambda name: places.centres[name][::-1]) if places else network.order:
+        (wide, high), (x, y) = sizes[name], places.centres[name] if places else (0, 0)
+        variable, parents = model.variables[name], network.parents[name]
+        cards.append(
+            tag(
+                "div",
+                tag("h3", breakable(name), class_="name", id=f"name-{number[name]}"),
+                parents and tag("p", breakable(f"depends on {listing(parents, 8, str)}"), class_="aside"),
+                live and variable.numeric and typing_field(variable, aria_labelledby=f"name-{number[name]}"),
+                _lines(variable, bars.get(name), live),
+                class_="card",
+                role="group",
+                aria_labelledby=f"name-{number[name]}",
+                data_variable=number[name],
+                style=f"--x:{x - wide / 2:.1f}px;--y:{y - high / 2:.1f}px;--width:{wide}px;--height:{high}px",
+            )
+        )
+    words = {word for v in model.variables.values() for label in state_labels(v) for word in pieces(label)}
+    size = f"--card-width:{min(WIDEST_CARD, PADDING + FIGURES + max([100, *map(_pixels, words)]))}px"
+    size += f";--graph-width:{places.width:g}px;--graph-height:{places.height:g}px" if places else ""
+    drawing = tag("div", places and _arrows(places, model), cards, id="board")
+    return tag("div", tag("div", drawing, id="sheet", style=size), id="frame"), places is not None
+
+
+def _pixels(text: str) -> int:
+    """Generously, since the reader's font is unknown."""
+    return sum(
+        14 if c in "mwMW" else 11 if c.isupper() else 6 if c in " ijlt.," else 9 * width(c) for c in printable(text)
+    )
+
+
+def _line_count(text: str, room: float) -> int:
+    lines, used = 1, 0.0
+    for piece in map(_pixels, pieces(text)):
+        if used and used + piece > room:
+            lines, used = lines + 1, 0
+        lines, used = lines + int((used + piece) // (room + 1)), (used + piece) % (room + 1)
+    return lines
+
+
+def _card_size(variable: Variable, with_bars: bool) -> tuple[int, int]:
+    """Names are never cut: a long one takes further lines."""
+    labels = [] if variable.textual or not with_bars else state_labels(variable) or list(NUMBER_LABELS)
+    figures = FIGURES * 3 // 2 if variable.dated and variable.numeric else FIGURES
+    longest = max(map(_pixels, labels), default=0) + figures
+    wide = min(WIDEST_CARD, PADDING + max(longest, _pixels(variable.name) * 9 // 8 + 1))
+    high = 8 + LINE * _line_count(variable.name, (wide - PADDING) * 8 / 9)
+    high += sum(4 + LINE * _line_count(label, wide - PADDING - figures) for label in labels[:MOST_STATES])
+    high += LINE // 2 if len(labels) > MOST_STATES else 0  # half a line shows that the rest scroll
+    return wide, high + (2 * FIELD if variable.textual else FIELD if variable.numeric else 0)
+
+
+def _lines(variable: Variable, values: np.ndarray | None, live: bool) -> Html:
+    if variable.textual or (values is None and not live):
+        return Html()
+    labels, shown = state_labels(variable) or NUMBER_LABELS, list[tuple[str, str, float]]()
+    if values is None:
+        shown = [(label, "", 0) for label in labels]
+    elif variable.numeric:
+        mean, sd = (text for _, text, _ in card_lines(variable, values, 2))
+        shown = [(labels[0], variable.spelt(values[0])[:16] if variable.dated else mean, 0), (labels[1], sd, 0)]
+    else:
+        lines = card_lines(
+            replace(variable, states=tuple(labels)), values, variable.size if live else MOST_STATIC_STATES
+        )
+        shown = [(label, percent(share), share) for label, _, share in lines]
+    meters = (
+        tag(
+            "button" if live and not variable.numeric else "div",
+            bar(share),
+            tag("span", breakable(label), class_="name"),
+            live and tag("span", class_="was"),
+            tag("span", text, class_="value"),
+            class_="meter",
+        )
+        for label, text, share in shown
+    )
+    return tag("div", meters, class_="states", tabindex=0 if len(shown) > MOST_STATES and not live else None)
+
+
+def _arrows(places: Layout, model: Model) -> Html:
+    """An arrow that is in doubt carries the chance that its ends are joined."""
+    head = Html(
+        '<marker id="tip" viewBox="0 -4 9 8" markerWidth="9" markerHeight="8" markerUnits="userSpaceOnUse" '
+        'orient="auto"><path d="M0,-4L9,0L0,4z"/></marker>'
+    )
+    shares, parts = {frozenset((a, b)): both for a, b, both, _ in arrow_shares(model)}, []
+    for edge, points in places.edges.items():
+        (start, *rest), share = (f"{x:g},{y:g}" for x, y in points), shares.get(frozenset(edge), 1)
+        dashes = "5 4" if share < 0.5 else None
+        parts.append(tag("path", d=f"M{start}C{' '.join(rest)}", marker_end="url(#tip)", stroke_dasharray=dashes))
+        if share < 0.995:
+            x, y = np.mean([points[len(points) // 2], points[(len(points) - 1) // 2]], axis=0).round(1)
+            parts.append(tag("text", f"{share:.0%}", x=x, y=y))
+    box = f"0 0 {places.width:g} {places.height:g}"
+    return joined(tag("svg", head, parts, width=places.width, height=places.height, viewBox=box, aria_hidden="true"))

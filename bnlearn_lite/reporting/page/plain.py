@@ -1,0 +1,75 @@
+"""The page's wording, for a reader with no training in probability."""
+
+import re
+from itertools import pairwise
+
+from ...data.variables import Variable
+from ...errors import counted
+from ...model.network import Network
+from ...model.space import Model, is_only_tuned
+from ..text import printable
+
+# By the pattern that finds a term on the page: its heading, and what it means.
+GLOSSARY = {
+    "[Ff]inding": ("Finding", "Something that you know about the case in hand."),
+    "[Oo]dds": ("Odds", "The chance that something holds, over the chance that it does not: 75% is odds of 3 to 1."),
+    "give or take": (
+        "Give or take",
+        "The standard deviation. About two cases in three lie this near to what is expected.",
+    ),
+    "[Aa]rrow": ("Arrow", "The chances of one variable depend on another. That need not mean that it causes it."),
+    "90% range": ("90% range", "Given the cases seen, the true figure lies in here, nine times in ten."),
+    "bits": ("Bits", "A measure of surprise: one bit is that of a tossed coin. A model that needs fewer fits better."),
+    "(?i:mdl)": ("MDL", "Minimum description length: the bits to describe the rows, plus those to describe the model."),
+    "laplace": ("Laplace", "Each count starts at 1, so that what has not been seen yet still has a small chance."),
+    "by ml": ("ml", "Maximum likelihood: each chance is the plain share of the cases, so what was never seen gets 0%."),
+    "by (map|bayes|bdeu)": ("map, bayes, bdeu", "Each count starts above zero, by an amount that alpha or ess sets."),
+    "hierarchical|back-off": ("hierarchical, back-off", "Where cases are few, a row borrows from rows like it."),
+    r"\b(k2|bdeu|bge) score": ("k2, bdeu, bge", "Scores of how probable the rows are under a set of arrows."),
+    r"\bnaive": ("naive Bayes", "A classifier that weighs each finding by itself."),
+    r"(?i:\b(tan|aode)\b)": ("TAN, AODE", "Classifiers that also allow for findings which overlap."),
+    r"\bEM\b": ("EM", "A way to learn from rows with blanks: guess them, learn from the guesses, and repeat."),
+    "noisy-OR": ("noisy-OR", "An effect that any one cause may bring about. The leak is its chance with no cause."),
+    "variance": ("Intercept, slope, variance", "A straight line for a number, and the square of its usual miss."),
+    "log loss": ("Log loss", "The average surprise at the true answer. Lower is better."),
+    "under ROC": ("Area under ROC", "How often a case of one class is ranked above one of the other. 0.5 is guessing."),
+}
+
+
+def terms_in(text: str) -> dict[str, str]:
+    return dict(entry for pattern, entry in GLOSSARY.items() if re.search(pattern, text))
+
+
+def percent(share: float) -> str:
+    """A tiny chance never looks like none, nor a near certainty like a sure thing."""
+    if share == 0 or share >= 1:
+        return "100%" if share else "0%"
+    if share < 1e-6 or share > 0.9999:
+        return "<0.0001%" if share < 0.5 else ">99.99%"
+    return f"{100 * share:#.2g}%" if share < 0.01 else f"{100 * share:.{2 if share > 0.9901 else 1}f}%"
+
+
+def state_labels(variable: Variable) -> list[str]:
+    """Intervals in words, unless somebody named them."""
+    labels = list(map(printable, variable.states))
+    own = variable.size - variable.has_missing_state
+    if variable.cuts is not None and variable.states[:own] == variable.cut(variable.cuts).states:
+        ends = list(map(variable.spelt, variable.cuts))
+        below, above = ("before", "later") if variable.dated else ("under", "more")
+        inner = [f"{low} to {below} {high}" for low, high in pairwise(ends)]
+        labels[:own] = [f"{below} {ends[0]}", *inner, f"{ends[-1]} or {above}"] if ends else ["makes no difference"]
+    return [*labels[:own], *(["left blank"] if variable.has_missing_state else [])]
+
+
+def introduction(model: Model) -> str:
+    record, variables = model.fitted, counted(len(model.variables), "variable")
+    if record and record.target:
+        sentences = [f"This model predicts {record.target} from {counted(len(model.variables) - 1, 'other variable')}."]
+    elif isinstance(model, Network):
+        sentences = [f"This model shows how {variables} bear on each other."]
+    else:
+        sentences = [f"This model weighs {counted(len(model.hypotheses), 'rival account')} of {variables}."]
+    sentences.append(f"It learnt from {counted(round(record.rows_used), 'case')}." if record else "")
+    if is_only_tuned(model):
+        sentences.append("It suits complete cases: with findings left out, its answers can be far off.")
+    return " ".join(filter(None, sentences))

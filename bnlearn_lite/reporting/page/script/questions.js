@@ -1,0 +1,117 @@
+// The questions about one case, as `query` answers them. The costly ones are generators, which pause after each pass.
+import { omissions } from "./kinds.js";
+import { backward, forward, logSum } from "./plan.js";
+
+/** @param {Plan} plan @param {Float64Array[]} values */
+function sayOf(plan, values) {
+  return plan.weight + values[values.length - 1][0];
+}
+
+/** @param {Plan[]} plans @param {Findings} findings @param {{variable: number, state: number}} [denied] */
+function logProbability(plans, findings, denied) {
+  const says = Float64Array.from(plans, (plan) => sayOf(plan, forward(plan, findings, denied)));
+  return logSum(says, 1)[0];
+}
+
+/**
+ * Every variable's posterior, or null where the findings are impossible.
+ * @param {Plan[]} plans @param {Variable[]} variables @param {Findings} findings @returns {Answer | null}
+ */
+export function posteriors(plans, variables, findings) {
+  const runs = plans.map((plan) => forward(plan, findings));
+  const says = Float64Array.from(plans, (plan, k) => sayOf(plan, runs[k]));
+  const logEvidence = logSum(says, 1)[0];
+  if (!(logEvidence > -Infinity)) return null;
+  /** @type {Answer} */
+  const answer = {
+    // A plan leaves out a variable that has one state.
+    chances: variables.map(({ states }) => new Float64Array(states.length).fill(states.length === 1 ? 1 : 0)),
+    mixtures: variables.map(() => []),
+    weights: Array.from(says, (say) => Math.exp(say - logEvidence)),
+    logEvidence,
+  };
+  for (const [k, plan] of plans.entries()) {
+    if (answer.weights[k]) backward(plan, findings, runs[k], answer.weights[k], answer);
+  }
+  answer.chances = answer.chances.map((parts) => {
+    const total = parts.reduce((a, b) => a + b, 0);
+    return parts.map((part) => part / total);
+  });
+  return answer;
+}
+
+/**
+ * Those that answer for this target: a classifier's tuned tables, once there are findings enough.
+ * @param {Model} model @param {Case} asked
+ */
+function answering({ plans, tuned, target }, asked) {
+  return tuned && asked.target === target && asked.findings.size >= tuned.findings ? tuned.plans : plans;
+}
+
+/** @param {Model} model @param {Findings} findings */
+export function answerTo(model, findings) {
+  const answer = posteriors(model.plans, model.variables, findings);
+  const plans = answering(model, { target: model.target, findings });
+  const tuned = plans !== model.plans && posteriors(plans, model.variables, findings);
+  if (answer && tuned) answer.chances[model.target] = tuned.chances[model.target];
+  return answer;
+}
+
+/**
+ * The first of those that tie.
+ * @param {Float64Array} chances
+ */
+export function mostProbable(chances) {
+  const top = Math.max(...chances);
+  return chances.findIndex((p) => p >= top * (1 - 1e-12));
+}
+
+/** @param {Normal[]} mixture */
+export function moments(mixture) {
+  const total = mixture.reduce((sum, { weight }) => sum + weight, 0);
+  const mean = mixture.reduce((sum, own) => sum + (own.weight / total) * own.mean, 0);
+  const variance = mixture.reduce((sum, own) => sum + own.weight * (own.variance + (own.mean - mean) ** 2), 0);
+  return { mean, sd: Math.sqrt(variance / total) };
+}
+
+/**
+ * Of impossible findings, some that are impossible together, and of which none can be spared.
+ * @param {Plan[]} plans @param {Findings} findings
+ */
+export function conflict(plans, findings) {
+  const kept = new Map(findings);
+  for (const [variable, value] of findings) {
+    kept.delete(variable);
+    if (logProbability(plans, kept) > -Infinity) kept.set(variable, value);
+  }
+  return kept;
+}
+
+/**
+ * How much each finding, and each weighty word, adds to the log₂ odds of a state, beside all else that is known.
+ * @param {Model} model @param {Case} asked @param {number} state @returns {Generator<void, Reason[]>}
+ */
+export function* weightsOfEvidence(model, asked, state) {
+  const { target, findings } = asked;
+  const plans = answering(model, asked);
+  /** @param {Findings} known */
+  const logOdds = (known) =>
+    logProbability(plans, new Map(known).set(target, state)) -
+    logProbability(plans, known, { variable: target, state });
+  const whole = logOdds(findings);
+  /** @param {Findings} fewer */
+  function bitsOver(fewer) {
+    const odds = logOdds(fewer);
+    return odds === whole || Math.abs(whole - odds) < 1e-10 ? 0 : (whole - odds) / Math.LN2;
+  }
+  /** @type {Reason[]} */
+  const reasons = [];
+  for (const variable of findings.keys()) {
+    reasons.push({ variable, bits: bitsOver(new Map([...findings].filter(([other]) => other !== variable))) });
+    for (const { word, rest } of omissions(plans[0], variable, findings)) {
+      reasons.push({ variable, word, bits: bitsOver(new Map(findings).set(variable, rest)) });
+    }
+    yield;
+  }
+  return reasons.sort((a, b) => Math.abs(b.bits) - Math.abs(a.bits) || 0);
+}

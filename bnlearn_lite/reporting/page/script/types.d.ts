@@ -1,0 +1,86 @@
+// What Python puts in the page, and what the modules pass to each other. A variable goes by its number.
+
+interface Variable {
+  name: string;
+  states: string[]; // as the model and the address spell them
+  labels: string[]; // as the reader sees them
+  takes: "state" | "number" | "date" | "time" | "text";
+}
+
+interface Product {
+  inputs: number[];
+  shape: number[];
+  spreads: number[][];
+  cells: number;
+  places?: Int32Array[];
+}
+
+type Factor =
+  | Product
+  | { table: number[]; logs?: Float64Array }
+  | { variable: number; cells: number }
+  | { part: number; configurations: number[] };
+
+/** Variables without states that are tied together, parents first. */
+interface Part {
+  kind: "gaussian" | "words";
+  members: Member[];
+  last?: { key: string; solved: Solved[] };
+}
+
+interface Member {
+  variable: number;
+  parents: number[]; // their places in the part
+  lines: number[]; // the table's row for each configuration of the part's discrete parents
+  table: number[][];
+  words?: string[];
+  columns?: Map<string, number>;
+}
+
+/** A part under one configuration. */
+interface Solved {
+  logDensity: number;
+  means: number[];
+  variances: number[];
+}
+
+interface Plan {
+  member: number;
+  weight: number; // a log
+  factors: Factor[];
+  parts: Part[];
+}
+
+interface Model {
+  variables: Variable[];
+  target: number; // what the page asks about at first
+  plans: Plan[];
+  tuned: { plans: Plan[]; findings: number } | null; // they answer for that target, from so many findings
+}
+
+/** A state's number, a measurement or a text, by variable. */
+type Findings = Map<number, number | string>;
+
+interface Case {
+  target: number;
+  findings: Findings;
+}
+
+interface Normal {
+  weight: number;
+  mean: number;
+  variance: number;
+}
+
+interface Answer {
+  chances: Float64Array[]; // by variable and state
+  mixtures: Normal[][]; // by variable; empty unless it is Gaussian
+  weights: number[]; // by plan
+  logEvidence: number;
+}
+
+interface Reason {
+  variable: number;
+  bits: number;
+  word?: string;
+}

@@ -15,7 +15,16 @@ Given = Mapping[str, Any] | Iterable[str] | None
 
 def case_of(model: Model, options: Mapping[str, Any]) -> tuple[Model, Evidence]:
     """The model after any actions, and the evidence."""
-    hard, lists, weights = _values(model, options["given"]), dict[str, Any](), dict[str, Any]()
+    findings = _values(model, options["given"])
+    if options.get("one_of") is not None or options.get("likelihood"):
+        findings |= _uncertain(model, options, findings)
+    if options.get("do") is not None and (actions := _values(model, options["do"])):
+        return intervene(model, findings, actions)
+    return model, read_evidence(model, findings)
+
+
+def _uncertain(model: Model, options: Mapping[str, Any], hard: dict[str, Any]) -> dict[str, Any]:
+    lists, weights = dict[str, Any](), dict[str, Any]()
     for text in as_list(options.get("one_of")):
         name, value = split_finding(model.variables, text)
         lists.setdefault(name, []).append(value)
@@ -24,9 +33,7 @@ def case_of(model: Model, options: Mapping[str, Any]) -> tuple[Model, Evidence]:
         weights.setdefault(name, {})[value] = weight
     for name in (hard.keys() & lists.keys()) | ((hard | lists).keys() & weights.keys()):
         raise QueryError(f"{quoted(name)} has two kinds of finding. Use one of --given, --one-of and --likelihood.")
-    if actions := _values(model, options.get("do")):
-        return intervene(model, hard | lists | weights, actions)
-    return model, read_evidence(model, hard | lists | weights)
+    return lists | weights
 
 
 def _values(model: Model, given: Any) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from ..learning.counting import Intake, check_table_sizes, family_cells
 from ..learning.estimators import NO_CONFIDENCE, Confidence, Estimator
 from ..model.kinds.base import Node
 from ..model.network import Network, find_variable
-from ..model.space import HypothesisSpace, Model
+from ..model.space import Model
 from ..notes import SERIOUS
 from ..options.groups import ColumnOptions, EmOptions, EstimatorOptions
 from ..sources import open_source, with_weight_sums
@@ -37,7 +37,7 @@ LEAST_BYTES_PER_CELL = 8  # "0.5, " in the table and "0, " in its counts
 
 
 def as_model(model: Model | PathLike) -> Model:
-    if isinstance(model, Network | HypothesisSpace):
+    if isinstance(model, Model):
         return model
     if not isinstance(model, str | os.PathLike):
         raise NetworkError(f"A model must be a Network, a HypothesisSpace or a path, not a {type(model).__name__}.")
@@ -86,7 +86,7 @@ def as_list(names: Any) -> list[str]:
 def _several(given: Any) -> Iterable[Any]:
     if given is None:
         return []
-    return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
 
 
 def as_pairs(given: Any) -> list[tuple[str, Any]]:

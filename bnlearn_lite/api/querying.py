@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..data.cells import MISSING
+import numpy as np
+
 from ..data.variables import Variable
 from ..errors import OptionError, QueryError, listing
 from ..files import PathLike
@@ -70,7 +71,7 @@ def query(
         names = tuple([find_variable(loaded.variables, text) for text in as_list(target)])
         targets = [loaded.variables[name] for name in names]
         prepared, jobs = prepare(loaded, options["rule"]).answering(evidence, names), options["jobs"]
-        if list(evidence.row.first.values()).count(MISSING) > 1 or names != (loaded.fitted and loaded.fitted.target,):
+        if loaded.fitted and (names != (loaded.fitted.target,) or np.count_nonzero(evidence.row.codes < 0) > 1):
             note_if_only_tuned(loaded)
         _check(targets, evidence, options)
         parts: dict[str, answers.Answer] = {}
@@ -112,8 +113,8 @@ def query(
 
 
 def _check(targets: Sequence[Variable], evidence: Evidence, options: Mapping[str, Any]) -> None:
-    interval, trials, explain, mpe = (options[name] for name in ("interval", "trials", "explain", "mpe"))
-    numeric = other_kinds(target for target in targets if target.numeric)
+    interval, trials, explain, mpe = options["interval"], options["trials"], options["explain"], options["mpe"]
+    numeric = other_kinds([target for target in targets if target.numeric])
     if len(targets) > 1 and (twice := repeated(target.name for target in targets)):
         raise QueryError(f"The target {listing(twice)} is named twice.")
     if numeric and len(targets) > 1:

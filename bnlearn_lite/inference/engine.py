@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from .logspace import Leaves, Likelihood, add_expected_counts, choose_states, fo
 from .plan import Plan, Purpose, Question, Scope, Structure
 from .tables import FlatTables
 
+if TYPE_CHECKING:
+    from .row_by_row import RowByRow
+
 CACHED_FACTORS = 200_000
 BLOCK_CELLS = 1 << 20  # cells × rows in one NumPy step
 COMPILED_FROM = 4_000_000  # cells × rows in one batch: less work does not repay loading numba
@@ -24,6 +28,11 @@ FEWEST_COMPILED = 256  # rows
 COMPILED_WIDTH = 1 << 17
 # What one more plan costs, for each of its factors, counted in cells × rows of running one.
 PLAN_COST = {True: 60_000, False: 3_000}
+# Solving each row by itself costs about as much as a shared plan of so many cells for each table, and for each cell.
+ROW_TABLE_COST, ROW_CELL_COST = 800, 8
+ROW_BY_ROW_FROM = 10 * COMPILED_FROM
+NUMPY_SLOWNESS = 20  # at a shared plan, beside the compiled kernel
+SINGLE_FACTORS = 20_000  # after which a process that asks about one case at a time has waited as long as numba takes
 
 
 class Posterior(NamedTuple):
@@ -42,6 +51,7 @@ class _Plans:
     def __init__(self) -> None:
         self.plans: dict[tuple[Structure, Question], Plan] = {}
         self.factors = 0
+        self.run_singly = 0  # factors, in all the plans that were run on one row
 
     def get(self, structure: Structure, question: Question) -> Plan:
         plan = self.plans.get((structure, question))
@@ -66,6 +76,20 @@ class Engine:
         self.owners = {key: name for name, own in factors.items() for key in own}  # a hidden helper's variable
         self.helpers = tuple(key for key, name in self.owners.items() if key != name)
         self.tables, self.structure = FlatTables(tables), Structure(tables)
+        self.columns = tuple(network.variables)
+
+    @cached_property
+    def _row_by_row(self) -> "RowByRow":
+        from .row_by_row import RowByRow  # loads numba
+
+        return RowByRow(self.structure, self.tables, self.columns)
+
+    def _room_row_by_row(self, plan: Plan, rows: int, slowness: int = 1) -> int:
+        """The cells that a row may take by itself and still beat the plan; none if that is not worth trying."""
+        cost = plan.row_cost * slowness
+        if plan.question.supplied or plan.question.first or cost * rows < ROW_BY_ROW_FROM or not plan.pivot:
+            return 0
+        return max(0, cost - ROW_TABLE_COST * len(self.owners)) // ROW_CELL_COST
 
     def plan(
         self, rows: Rows, keep: Scope, purpose: Purpose, supplied: Sequence[Likelihood] = (), first: Scope = ()
@@ -113,13 +137,19 @@ class Engine:
         With `rng` they are drawn, but for the blanks that no finding descends from. Without, they are the jointly
         most probable once `summed` is summed out, and the probability is joint with them.
         """
-        codes, logs = np.repeat(rows.codes, copies, axis=1), np.empty(len(rows))
-        whole = (
-            self.plan(rows, (), "evidence", supplied)
-            if rng
-            else self.plan(rows, (), "whole", supplied, self.helpers + summed)
-        )
-        for plan, chosen, _ in self._groups(whole, rows, supplied, compiled=False):
+        purpose: Purpose = "evidence" if rng else "whole"
+        first = () if rng else self.helpers + summed
+        whole = self.plan(rows, (), purpose, supplied, first)
+        if room := self._room_row_by_row(whole, len(rows), NUMPY_SLOWNESS):
+            codes, logs = self._row_by_row.fill(rows, copies, rng, room)
+            left = np.flatnonzero(np.isnan(logs))
+        else:
+            codes, logs, left = np.repeat(rows.codes, copies, axis=1), np.empty(len(rows)), np.arange(len(rows))
+        if not len(left):
+            return codes, logs
+        rest = rows.take(left)
+        for plan, among, _ in self._groups(self.plan(rest, (), purpose, supplied, first), rest, supplied, False):
+            chosen = left[among]
             check_width(plan)
             step = max(1, 4 * BLOCK_CELLS // max(plan.row_cost, 1))
             for block in np.split(chosen, range(step, len(chosen), step)):
@@ -145,9 +175,29 @@ class Engine:
 
         `repeats` is how often the caller will do about this much work, which decides whether compiling pays.
         """
+        states = math.prod([self.structure.sizes[name] for name in keep])
         if not len(rows):
-            return Posterior(np.empty((math.prod(self.structure.sizes[name] for name in keep), 0)), np.empty(0))
+            return Posterior(np.empty((states, 0)), np.empty(0))
+        single = len(rows) == 1 and counts is None and not supplied and states <= limits.CELLS
+        if single and _plans.run_singly > SINGLE_FACTORS:
+            answer = Posterior(*self._row_by_row.run(rows, keep, purpose, limits.CELLS))
+            if not math.isnan(answer.log_evidence[0]):
+                return answer
         plan = self.plan(rows, keep, purpose, supplied)
+        if single:
+            _plans.run_singly += len(plan.factors)
+        if not (room := self._room_row_by_row(plan, len(rows) * repeats)):
+            return self._by_plans(plan, rows, supplied, counts, repeats)
+        answer = Posterior(*self._row_by_row.run(rows, keep, purpose, room, counts))
+        if len(left := np.flatnonzero(np.isnan(answer.log_evidence))):
+            rest = rows.take(left)
+            found = self._by_plans(self.plan(rest, keep, purpose), rest, (), counts, repeats)
+            answer.values[:, left], answer.log_evidence[left] = found
+        return answer
+
+    def _by_plans(
+        self, plan: Plan, rows: Rows, supplied: Sequence[Likelihood], counts: np.ndarray | None, repeats: int
+    ) -> Posterior:
         work = plan.row_cost * len(rows) * repeats
         compiled = not supplied and len(rows) >= FEWEST_COMPILED and work >= COMPILED_FROM
         whole = None

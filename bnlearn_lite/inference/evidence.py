@@ -17,8 +17,6 @@ from ..model.network import find_variable
 from ..model.space import Model
 from .logspace import Likelihood
 
-_PLAIN_READING = Reading()
-
 
 @dataclass(frozen=True)
 class Evidence:
@@ -36,15 +34,30 @@ class Evidence:
             )
 
 
+class _Form:
+    """What every case of one model starts from."""
+
+    def __init__(self, model: Model) -> None:
+        self.reading = model.fitted.reading(Reading()) if model.fitted else Reading()
+        self.blank = Rows(model.variables, np.full((len(model.variables), 1), MISSING, np.int16))
+        self.numeric = [variable for variable in model.variables.values() if variable.numeric]
+
+
 def read_evidence(model: Model, given: Mapping[Any, Any]) -> Evidence:
     """A value is a state or number; a list of states, of which one holds; or a dict of each state's likelihood."""
-    variables, reading = model.variables, model.fitted.reading(_PLAIN_READING) if model.fitted else _PLAIN_READING
-    codes, soft, findings = dict.fromkeys(variables, MISSING), [], dict[str, str]()
-    numbers = {name: variable.blanks(1) for name, variable in variables.items() if variable.numeric}
+    form = model.derived.get(_Form) or model.derived.setdefault(_Form, _Form(model))
+    variables, reading, position = model.variables, form.reading, form.blank.position
+    codes = form.blank.codes[:, 0].copy()
+    numbers = {variable.name: variable.blanks(1) for variable in form.numeric}
+    soft: list[Likelihood] = []
+    findings: dict[str, str] = {}
     for text, value in given.items():
         variable = variables[name := find_variable(variables, text)]
         if name in findings:
             raise QueryError(f"{quoted(name)} is given twice. For 'one of these states', use --one-of.")
+        if type(value) is str and not reading.recoding and (found := variable.matcher.exact.get(value)):
+            codes[position[name]], findings[name] = found[0], value  # the usual case, spared all the reading below
+            continue
         reader = CellReader(variable, reading)
         if not isinstance(value, str) and isinstance(value, Mapping | list | tuple | set | frozenset):
             weights, findings[name] = _likelihoods(reader, value)
@@ -59,10 +72,10 @@ def read_evidence(model: Model, given: Mapping[Any, Any]) -> Evidence:
         if code < MISSING:
             raise _unmatched(reader, cell)
         if code != MISSING:
-            codes[name], findings[name] = code, cell if name in numbers else variable.states[code]
+            codes[position[name]], findings[name] = code, cell if name in numbers else variable.states[code]
         elif cell or isinstance(value, str):
             log.warning("Took %s as unobserved, since %s marks a missing cell.", quoted(name), quoted(cell))
-    return Evidence(Rows(variables, np.array(list(codes.values()), np.int16)[:, None], numbers), tuple(soft), findings)
+    return Evidence(Rows(variables, codes[:, None], numbers, tally=form.blank.tally), tuple(soft), findings)
 
 
 def _code(reader: CellReader, cell: str) -> int:

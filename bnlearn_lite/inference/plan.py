@@ -157,6 +157,13 @@ class Structure:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Structure) and self._key == other._key
 
+    def strides(self, name: str) -> dict[str, int]:
+        """Of its family's members in its flat table, the fastest first."""
+        strides, stride = {name: 1}, self.sizes[name] + 1
+        for parent in reversed(self.parents[name]):
+            strides[parent], stride = stride, stride * self.sizes[parent]
+        return strides
+
     def plan(self, question: Question) -> Plan:
         keep, observed, partial, supplied, purpose, first = question
         entangled = {*keep, *(name for scope in supplied for name in scope)}
@@ -226,9 +233,7 @@ class _Builder:
             return Supplied(*self._axes(names), True, key, names)
         if kind is Finding:
             return Finding(*self._axes(names), True)
-        strides, stride = {key: 1}, self.structure.sizes[key] + 1
-        for parent in reversed(self.structure.parents[key]):
-            strides[parent], stride = stride, stride * self.structure.sizes[parent]
+        strides = self.structure.strides(key)
         indexed = tuple(name for name in strides if name in self.indexed)
         return Lookup(*self._axes(names), bool(indexed) or self.question.purpose == "whole", key, strides, indexed)
 

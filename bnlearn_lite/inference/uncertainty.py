@@ -20,7 +20,8 @@ from .prepared import Member, Prepared
 
 TOLERANCE, NUMERIC_TOLERANCE = 0.005, 0.02
 CERTAINTY = 4.0  # standard errors that must fit within the tolerance
-FIRST_DRAWS, MOST_DRAWS, BLOCK_DRAWS = 1 << 13, 1 << 21, 1 << 12
+FIRST_DRAWS, AMPLE_DRAWS, MOST_DRAWS = 1 << 10, 1 << 13, 1 << 21
+LEAST_BLOCK, MOST_BLOCK = 1 << 9, 1 << 12  # draws, for one thread at a time
 STORED_CELLS = 1 << 26
 TRIAL_DRAWS, TRIAL_POINTS = 1 << 16, 1 << 11
 
@@ -93,7 +94,7 @@ class _RandomAnswer:
 
     def draws(self, count: int, seed: tuple[int, ...], jobs: int | None) -> np.ndarray:
         widest = max([self.plan.widest[0], *(part.row_cells * (1 + len(part.unknown)) for part in self.parts)])
-        step = max(1, min(BLOCK_DRAWS, 4 * BLOCK_CELLS // widest))
+        step = max(1, min(max(LEAST_BLOCK, count // 4), MOST_BLOCK, 4 * BLOCK_CELLS // widest))
         blocks = [(min(step, count - start), (*seed, start)) for start in range(0, count, step)]
         answers = ordered_map(lambda block: self._block(*block), blocks, jobs)
         return np.concatenate(list(tracked(answers, "Drawing tables", len(blocks))), axis=1)
@@ -141,8 +142,7 @@ def credible_interval(
         margin = CERTAINTY * math.sqrt(tails[0] * tails[1] / wanted)
         below, ends, above = np.quantile(draws, np.clip([tails - margin, tails, tails + margin], 0, 1), axis=1)
         doubts = np.maximum(ends - below, above - ends)
-        # A number has no scale of its own, so its tolerance is a share of its interval.
-        excess = (doubts / (NUMERIC_TOLERANCE * (ends[1] - ends[0]) + 1e-300 if numeric else TOLERANCE)).max()
+        excess = (doubts / (_tolerance(ends, wanted, numeric) + 1e-300)).max()
         most = min(MOST_DRAWS, STORED_CELLS // cells)
         if excess <= 1 and margin < tails[0]:
             return ends
@@ -151,6 +151,14 @@ def credible_interval(
             log.warning(note, f"{wanted:,}", doubts.max())
             return ends
         wanted = min(most, math.ceil(wanted * np.clip(1.1 * min(excess, 10) ** 2, 1.5, 8)))
+
+
+def _tolerance(ends: np.ndarray, draws: int, numeric: bool) -> np.ndarray | float:
+    if numeric:  # a number has no scale of its own
+        return NUMERIC_TOLERANCE * (ends[1] - ends[0])
+    if draws < AMPLE_DRAWS:  # a rare state's ends would be within the tolerance long before their first digit is right
+        return np.minimum(TOLERANCE, np.minimum(ends, 1 - ends) / 4)
+    return TOLERANCE
 
 
 def trial_counts(prepared: Prepared, evidence: Evidence, target: str, trials: int, jobs: int | None) -> np.ndarray:

@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 from .. import notebook
@@ -45,6 +46,11 @@ class Immutable(ABC):
 
     def __delattr__(self, name: str) -> None:
         self.__setattr__(name, None)
+
+    @cached_property
+    def derived(self) -> dict[type, Any]:
+        """Room for what a higher layer works out once from a model, such as its tables as inference reads them."""
+        return {}
 
     @property
     def metadata(self) -> Any:

@@ -113,11 +113,6 @@ class Network(Immutable):
     def nodes(self) -> Mapping[str, Node]:
         return Frozen({family[-1]: Node.of(self.variables, family) for family in self.families})
 
-    @cached_property
-    def derived(self) -> dict[type, Any]:
-        """Room for what a higher layer works out once from a network: its tables as inference reads them."""
-        return {}
-
     def cpt(self, variable: str) -> "pd.DataFrame":
         """The variable's table: a column per state, and an index level per discrete parent.
 
@@ -238,6 +233,8 @@ class Network(Immutable):
         return self.rebuilt(variables={**self.variables, **variables}, cpts={**self.tables, **tables})
 
     def require_tables(self, names: Iterable[str] | None = None) -> None:
+        if len(self.tables) == len(self.variables):
+            return
         if bare := [name for name in names or self.variables if name not in self.tables]:
             raise NetworkError(f"There is no table for {listing(bare)}. Fit the network to data first.")
 

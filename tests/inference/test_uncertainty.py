@@ -119,3 +119,12 @@ def test_gaussian_answers_are_covered(blank, options):
         ends = bn.query(model, "X", {"Y": 20}, interval=0.8)
         covered += list((ends.low <= truth) & (truth <= ends.high))
     assert 0.72 <= np.mean(covered) <= 0.92
+
+
+def test_a_rare_states_ends_are_right_in_proportion():
+    rows = pd.DataFrame({"Ill": ["yes", "no", "no"], "Test": ["negative", "positive", "negative"], "n": [2, 9e3, 9e3]})
+    model, rng = bn.fit("illness", rows, weights="n"), np.random.default_rng(1)
+    ill, hit, alarm = (rng.beta(*row, 1_000_000) for name in ("Ill", "Test") for row in model.tables[name].dirichlet)
+    expected = np.quantile(ill * hit / (ill * hit + (1 - ill) * alarm), [0.05, 0.95])
+    answer = bn.query(model, "Ill", {"Test": "positive"}, interval=0.9)
+    np.testing.assert_allclose(answer.loc["yes", ["low", "high"]], expected, rtol=0.15)

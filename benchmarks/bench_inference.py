@@ -1,5 +1,6 @@
 """Classifying rows with blanks, and single queries, beside pyAgrum's junction tree on one thread (its fastest)."""
 
+import numpy as np
 import pyagrum
 from shared import agree, best, random_network, simulated, standard, to_agrum
 
@@ -29,27 +30,34 @@ def busiest(network):
     return max((name for name in graph if graph.in_degree(name)), key=graph.out_degree)
 
 
-def classify(label, network, rows, peer_rows):
+def classify(label, network, rows, peer_rows, blank=0.3):
     """The peer answers the first rows, and its time is scaled up."""
     target = busiest(network)
-    frames = [frame.drop(columns=target) for frame in simulated(network, rows, 0.3)]
+    frames = [frame.drop(columns=target) for frame in simulated(network, rows, blank)]
     ours, answers = best(lambda frame: bn.classify(network, frame, target), frames)
     first, _ = best(lambda frame: bn.classify(network.rebuilt(), frame, target), frames[:1])
     theirs, expected = agrum_posteriors(network, target, as_cases(frames[-1][:peer_rows]))
     agree(answers.iloc[:peer_rows, 1:], expected)
     remark = f"{first * 1000:.0f} ms for a newly loaded model"
-    return f"`classify`, {label}, {rows:,} rows, 30% blank", "pyAgrum", ours, theirs * rows / peer_rows, remark
+    return f"`classify`, {label}, {rows:,} rows, {blank:.0%} blank", "pyAgrum", ours, theirs * rows / peer_rows, remark
 
 
-def single_queries(label, network, blank):
-    target = busiest(network)
-    cases = as_cases(next(simulated(network, 500, blank)).drop(columns=target).iloc[:, :: 4 if not blank else 1])
-    ours, answers = best(
-        lambda given: [bn.query(network, target, case) for case in given], [cases] * (1 if blank else 2)
-    )
-    theirs, expected = agrum_posteriors(network, target, cases)
+def single_queries(label, network, alike):
+    """Nine variables are given, and no case is timed twice. The first run is long enough to load the kernel."""
+    target, rng = busiest(network), np.random.default_rng(0)
+    rows = next(simulated(network, 8000)).drop(columns=target)
+    names = rng.choice(list(rows), 9, replace=False).tolist()
+    cases = []
+    for row in rows.to_dict("records"):
+        cases.append({name: row[name] for name in names})
+        if not alike:
+            names = rng.choice(list(row), 9, replace=False).tolist()
+    runs = cases[:4000], cases[4000:6000], cases[6000:]
+    ours, answers = best(lambda given: [bn.query(network, target, case) for case in given], runs)
+    theirs, expected = agrum_posteriors(network, target, runs[-1])
     agree(answers, expected)
-    return f"One `query`, ALARM, {label}", "pyAgrum", ours / len(cases), theirs / len(cases)
+    which = "the same 9" if alike else "9 other"
+    return f"One `query` after another, {label}, {which} variables given", "pyAgrum", ours / 2000, theirs / 2000
 
 
 def measure():
@@ -59,5 +67,8 @@ def measure():
     yield classify("insurance", standard("insurance"), 50_000, 1000)
     yield classify("random, 1,000 variables", random_network(1000, 3, 2), 20_000, 20)
     yield classify("random, 100 states", random_network(20, 100, 1), 50_000, 200)
-    yield single_queries("the same 9 variables given", alarm, 0)
-    yield single_queries("other variables given each time", alarm, 0.7)
+    yield classify("munin", standard("munin"), 1000, 30)
+    yield classify("diabetes", standard("diabetes"), 300, 30, blank=0.7)
+    for label, network in {"ALARM": alarm, "andes": standard("andes")}.items():
+        yield single_queries(label, network, alike=True)
+        yield single_queries(label, network, alike=False)

@@ -11,11 +11,11 @@ import pyarrow as pa
 from scipy.sparse import issparse
 
 from . import limits
-from .api.classifiers import training_of
+from .api.classification import classify
 from .api.inputs import as_pairs, estimator_of, reading_of
 from .api.keywords import documented, signature_with
 from .api.learn import update
-from .api.predict import classify
+from .api.training import training_of
 from .classifiers.shares import class_ratios, with_class_prior
 from .classifiers.sparse import SparseNaive, canonical, smooths_evenly
 from .classifiers.training import train_classifier

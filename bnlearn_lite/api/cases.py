@@ -6,6 +6,7 @@ from typing import Any
 from ..errors import QueryError, quoted
 from ..inference.actions import intervene
 from ..inference.evidence import Evidence, read_evidence
+from ..model.checks import repeated
 from ..model.network import split_finding
 from ..model.space import Model
 from .inputs import as_list
@@ -31,8 +32,8 @@ def _uncertain(model: Model, options: Mapping[str, Any], hard: dict[str, Any]) -
     for text, weight in options.get("likelihood") or ():
         name, value = split_finding(model.variables, text)
         weights.setdefault(name, {})[value] = weight
-    for name in (hard.keys() & lists.keys()) | ((hard | lists).keys() & weights.keys()):
-        raise QueryError(f"{quoted(name)} has two kinds of finding. Use one of --given, --one-of and --likelihood.")
+    if twice := repeated([*hard, *lists, *weights]):
+        raise QueryError(f"{quoted(twice[0])} has two kinds of finding. Use one of --given, --one-of and --likelihood.")
     return lists | weights
 
 

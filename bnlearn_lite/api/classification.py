@@ -1,4 +1,4 @@
-"""A classification's answers as a DataFrame, as batches to write, or as a folder of parts."""
+"""Classifying rows, into a DataFrame, a file or a folder of parts."""
 
 import itertools
 import operator
@@ -9,20 +9,83 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..classifiers.shares import class_ratios, class_shares
 from ..data.batch import Batch, Column
 from ..data.labels import Matcher, spell
 from ..data.tally import Tally
-from ..errors import OptionError, listing
+from ..errors import OptionError, import_extra, listing
 from ..files import PathLike, replacing_folder
-from ..inference.prediction import Predictions, Predictor, Reason
-from ..sources import PARQUET, is_pandas_frame, open_source
+from ..inference.prediction import Costs, Predictions, Predictor, Reason
+from ..inference.prepared import prepare
+from ..model.kinds import other_kinds
+from ..model.space import Model
+from ..sources import PARQUET, is_dask_frame, is_pandas_frame, open_source
 from ..sources.base import Source
-from .inputs import Data
+from .inputs import Data, as_list, as_pairs, as_settings, note_unheeded_experiments, opened, reading_of, target_of
+from .keywords import with_options
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _to_arrow = operator.methodcaller("to_arrow")
+
+
+@with_options
+def classify(model: Model | PathLike, data: Data, target: str | None = None, **options: Any) -> Any:
+    """For each row, the target's most probable state and its posterior, given whichever cells the row has.
+
+    Parameters
+    ----------
+    model : Network, HypothesisSpace or path
+    data : path, list of paths or frame
+        A CSV, Parquet or Excel file, a folder, a glob, the name of a bundled example, or a DataFrame.
+
+    Returns
+    -------
+    DataFrame or None
+        The kept columns, `prediction` and `P(state)` for each state; a Dask frame for a Dask frame. None with `output`.
+        `reasons` adds `reason_1` and `bits_1`, and so on.
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> list(bn.classify(bn.train("parcels", "Late"), "parcels", keep="Route"))
+    ['Route', 'prediction', 'P(no)', 'P(yes)']
+    """
+    from ..sources.writers import check_table_destination
+
+    output, raw = options["output"], options["raw"]
+    if options["weights"] or options["sampling_weights"] or options["missing"]:
+        raise OptionError("classify answers every row and sums blanks out, so takes no weights and no missing rule.")
+    with opened(model, output) as loaded:
+        variable, prepared = target_of(loaded, target), prepare(loaded, options["rule"])
+    costs = None if options["costs"] is None else Costs.of(variable, as_settings(options["costs"], "costs"))
+    shares = as_pairs(options["class_prior"])
+    ratios = class_ratios(variable, class_shares(prepared, variable.name), shares) if shares else None
+    if options["reasons"] and variable.numeric:
+        raise OptionError(f"{other_kinds([variable])}, and --reasons needs a target with states.")
+    reasons = min(options["reasons"] or 0, len(loaded.variables) - 1)
+    predictor = Predictor(
+        prepared, variable, replace(reading_of(options, loaded), intervened=None), costs, ratios, reasons
+    )
+    job = Classification.of(predictor, as_list(options["keep"]), options["typed"])
+    on_workers = is_dask_frame(data) or job.predictor.reading.scheduler is not None
+    if is_dask_frame(data) and output is None:
+        if options["scheduler"]:
+            raise OptionError("A Dask result is lazy: compute it with a client of your own, or give an output folder.")
+        empty = import_extra("dask.dataframe.utils", "dask").make_meta(data)
+        return data.map_partitions(job.partition, meta=job.partition(empty))
+    if on_workers and output in (None, "-"):
+        raise OptionError("On a cluster the workers write the answers: name a folder with -o.")
+    if output is not None and not on_workers:
+        check_table_destination(output, raw)
+    with open_source(data, job.predictor.reading, output=output) as source:
+        note_unheeded_experiments([loaded], source, "query --do answers for an experiment.")
+        if output is None:
+            return job.frame(source, data)
+        tally = job.write_parts(source, output, raw) if on_workers else job.write(source, output, raw)
+    predictor.report(tally, source.name)
+    return None
 
 
 @dataclass(frozen=True)

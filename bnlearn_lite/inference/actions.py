@@ -21,11 +21,11 @@ from .evidence import Evidence, read_evidence
 def intervene(model: Model, given: Mapping[str, Any], actions: Mapping[str, Any]) -> tuple[Model, Evidence]:
     """The model after the actions, and the evidence in it. A space keeps its weights."""
     names = [find_variable(model.variables, text) for text in actions]
-    for name in {find_variable(model.variables, text) for text in given}.intersection(names):
-        raise QueryError(f"{quoted(name)} is both seen and set. Use --given or --do.")
+    if both := {find_variable(model.variables, text) for text in given}.intersection(names):
+        raise QueryError(f"{quoted(min(both))} is both seen and set. Use --given or --do.")
     evidence = read_evidence(model, {**given, **actions})
-    for name in (name for name in names if evidence.row.first[name] < 0):
-        raise QueryError(f"--do needs one value for {quoted(name)}.")
+    if vague := [name for name in names if evidence.row.first[name] < 0]:
+        raise QueryError(f"--do needs one value for {quoted(vague[0])}.")
     if others := other_kinds((model.variables[name] for name in names if model.variables[name].numeric), GaussianTable):
         raise QueryError(f"{others}, which causes nothing, so takes no --do.")
     if (record := model.fitted) and (record.kind or (record.search and not record.intervened)):
@@ -35,9 +35,8 @@ def intervene(model: Model, given: Mapping[str, Any], actions: Mapping[str, Any]
     evidence = replace(evidence, findings=findings, actions={name: evidence.findings[name] for name in names})
     if isinstance(model, Network):
         return _after(model, evidence), evidence
-    return model.rebuilt(
-        hypotheses=[replace(h, network=_after(h.network, evidence)) for h in model.hypotheses]
-    ), evidence
+    hypotheses = [replace(one, network=_after(one.network, evidence)) for one in model.hypotheses]
+    return model.rebuilt(hypotheses=hypotheses), evidence
 
 
 def _after(network: Network, evidence: Evidence) -> Network:

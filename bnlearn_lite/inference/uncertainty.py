@@ -20,7 +20,8 @@ from .prepared import Member, Prepared
 
 TOLERANCE, NUMERIC_TOLERANCE = 0.005, 0.02
 CERTAINTY = 4.0  # standard errors that must fit within the tolerance
-FIRST_DRAWS, AMPLE_DRAWS, MOST_DRAWS = 1 << 10, 1 << 13, 1 << 21
+FEWEST_DRAWS, AMPLE_DRAWS, MOST_DRAWS = 1 << 10, 1 << 13, 1 << 21
+QUICK_CELLS = 128  # in a plan whose ample draws take too little time to be worth saving
 LEAST_BLOCK, MOST_BLOCK = 1 << 9, 1 << 12  # draws, for one thread at a time
 STORED_CELLS = 1 << 26
 TRIAL_DRAWS, TRIAL_POINTS = 1 << 16, 1 << 11
@@ -94,7 +95,7 @@ class _RandomAnswer:
 
     def draws(self, count: int, seed: tuple[int, ...], jobs: int | None) -> np.ndarray:
         widest = max([self.plan.widest[0], *(part.row_cells * (1 + len(part.unknown)) for part in self.parts)])
-        step = max(1, min(max(LEAST_BLOCK, count // 4), MOST_BLOCK, 4 * BLOCK_CELLS // widest))
+        step = max(1, min(max(LEAST_BLOCK, count // 2), MOST_BLOCK, 4 * BLOCK_CELLS // widest))
         blocks = [(min(step, count - start), (*seed, start)) for start in range(0, count, step)]
         answers = ordered_map(lambda block: self._block(*block), blocks, jobs)
         return np.concatenate(list(tracked(answers, "Drawing tables", len(blocks))), axis=1)
@@ -133,7 +134,9 @@ def credible_interval(
         return beta_interval(row, level)
     tails, numeric = np.array([1 - level, 1 + level]) / 2, targets[0] in evidence.row.numbers
     cells = 2 if numeric else members[0][0].plan.factors[-1].cells
-    draws, wanted = np.empty((cells, 0)), max(1, min(FIRST_DRAWS, STORED_CELLS // cells))
+    quick = sum(factor.cells for factor in members[0][0].plan.factors) <= QUICK_CELLS
+    most = max(1, min(MOST_DRAWS, STORED_CELLS // cells))
+    draws, wanted = np.empty((cells, 0)), min(AMPLE_DRAWS if quick else FEWEST_DRAWS, most)
     while True:
         done = draws.shape[1]
         counts = np.diff(np.round(np.cumsum([0, *(share for _, share in members)]) * (wanted - done))).astype(int)
@@ -143,7 +146,6 @@ def credible_interval(
         below, ends, above = np.quantile(draws, np.clip([tails - margin, tails, tails + margin], 0, 1), axis=1)
         doubts = np.maximum(ends - below, above - ends)
         excess = (doubts / (_tolerance(ends, wanted, numeric) + 1e-300)).max()
-        most = min(MOST_DRAWS, STORED_CELLS // cells)
         if excess <= 1 and margin < tails[0]:
             return ends
         if wanted >= most:

@@ -64,7 +64,8 @@ def _variables(old: Network, declared: Mapping[str, Any], gone: set[str]) -> dic
 
 def _edges(old: Network, variables: Mapping[str, Variable], added: Edges, removed: Edges) -> Edges:
     cut = {(_known(old.variables, parent), _known(old.variables, child)) for parent, child in removed}
-    for parent, child in sorted(cut.difference(old.edges)):
+    if absent := cut.difference(old.edges):
+        parent, child = min(absent)
         turned = " It points the other way." if (child, parent) in old.edges else ""
         raise NetworkError(f"There is no edge {quoted(parent)} -> {quoted(child)} to remove.{turned}")
     kept = [edge for edge in old.edges if edge not in cut and variables.keys() >= set(edge)]

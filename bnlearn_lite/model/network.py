@@ -96,8 +96,8 @@ class Network(Immutable):
             _check_edge(known[parent], known[child])
             tails[child].append(parent)
         order, cpts = _topological_order(known, pairs), cpts or {}
-        for key in (key for key in cpts if key not in known):
-            raise NetworkError(f"There is a table for {quoted(key)}, which is no variable of the network.")
+        if strays := [key for key in cpts if key not in known]:
+            raise NetworkError(f"There is a table for {quoted(strays[0])}, which is no variable of the network.")
         tables = {key: declare_table(key, cpts[key], tails[key], known) for key in known if key in cpts}
         parents = {key: tables[key].parents if key in tables else tuple(tails[key]) for key in known}
         if tuned is not None:

@@ -5,6 +5,7 @@ from scipy import stats
 from support import network_of, random_network, with_blanks
 
 import bnlearn_lite as bn
+from bnlearn_lite.inference import uncertainty
 
 
 @pytest.mark.parametrize("method", ["ml", "laplace"])
@@ -121,7 +122,8 @@ def test_gaussian_answers_are_covered(blank, options):
     assert 0.72 <= np.mean(covered) <= 0.92
 
 
-def test_a_rare_states_ends_are_right_in_proportion():
+def test_a_rare_states_ends_are_right_in_proportion(monkeypatch):
+    monkeypatch.setattr(uncertainty, "QUICK_CELLS", 0)
     rows = pd.DataFrame({"Ill": ["yes", "no", "no"], "Test": ["negative", "positive", "negative"], "n": [2, 9e3, 9e3]})
     model, rng = bn.fit("illness", rows, weights="n"), np.random.default_rng(1)
     ill, hit, alarm = (rng.beta(*row, 1_000_000) for name in ("Ill", "Test") for row in model.tables[name].dirichlet)

@@ -1,4 +1,4 @@
-"""Training and judging classifiers."""
+"""Judging classifiers: by cross-validation, or as they stand."""
 
 import copy
 from collections.abc import Iterable, Mapping
@@ -6,12 +6,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..classifiers.metrics import check_on_training_rows, check_target, measure, note_if_no_better
-from ..classifiers.shares import with_class_prior
+from ..classifiers.metrics import check_target, measure, note_if_no_better
 from ..classifiers.training import Training, train_classifier
 from ..data.batch import Request
 from ..data.labels import Matcher, spell
-from ..data.variables import open_variable
+from ..data.variables import Variable, open_variable
 from ..errors import OptionError, QueryError, check_options, concerning, listing
 from ..files import PathLike
 from ..learning.columns import resolved
@@ -19,6 +18,7 @@ from ..learning.counting import Intake
 from ..learning.estimators import Estimator
 from ..learning.updating import fit_networks
 from ..model.account import as_frame
+from ..model.network import Network
 from ..model.space import Model, networks_of
 from ..options.groups import ColumnOptions, EmOptions, ReadingOptions
 from ..options.jobs import OPTIONS
@@ -29,53 +29,16 @@ from .inputs import (
     Data,
     as_list,
     as_network,
-    as_pairs,
     as_settings,
     by_name,
     column_choice,
-    estimator_of,
-    intake_of,
     opened,
     reading_of,
-    saved,
     source_to_test,
     target_of,
 )
 from .keywords import with_options
-
-
-@with_options
-def train(data: Data, target: str, kind: str = "naive", **options: Any) -> Model:
-    """Build and fit a classifier of the target column.
-
-    Parameters
-    ----------
-    data : path, list of paths or frame
-        A CSV, Parquet or Excel file, a folder, a glob, the name of a bundled example, or a DataFrame.
-
-    Returns
-    -------
-    Network or HypothesisSpace
-        An ordinary model, which knows its own target.
-
-    Examples
-    --------
-    >>> import bnlearn_lite as bn
-    >>> bn.train("parcels", "Late").edges
-    (('Late', 'Route'), ('Late', 'Weather'), ('Late', 'Size'))
-    """
-    how = training_of(kind, options)
-    with intake_of(data, options, repeatable=True) as intake:
-        as_counted = train_classifier(intake, spell(target), how)
-        shares = as_pairs(options["class_prior"])
-        model = saved(with_class_prior(as_counted, shares) if shares else as_counted, options["output"])
-        check_on_training_rows(as_counted, intake.source)
-    return model
-
-
-def training_of(kind: str, options: Mapping[str, Any]) -> Training:
-    estimator = estimator_of(options)
-    return Training(kind, column_choice(options), estimator if options["method"] or estimator.priors else None)
+from .training import training_of
 
 
 @with_options
@@ -169,19 +132,15 @@ def _cross_validated(data: Data, target: str, kinds: list[str], options: Mapping
     if not target:
         raise OptionError("Give --target, the column to predict.")
     files, how = by_name(options["network"], "network"), training_of("naive", options)
-    if not kinds and not files:
-        kinds = ["naive"]
+    kinds = kinds or ([] if files else ["naive"])
     if not kinds and how.choice != column_choice({}):
         raise OptionError("The options that choose and cut columns are for --kind; a network declares its own.")
     if twice := [name for name in files if name in kinds]:
         raise OptionError(f"{listing(twice)} names both a kind and a network. Rename the network.")
     for kind in kinds:
         check_options(OPTIONS["train"], {"kind": kind})
-    networks, declared = {name: as_network(file) for name, file in files.items()}, []
-    for name, network in networks.items():
-        with concerning(name):
-            declared.append(target_of(network, target))
-            check_target(declared[-1])
+    networks = {name: as_network(file) for name, file in files.items()}
+    declared = [_declared_target(name, network, target) for name, network in networks.items()]
     if (output := options["output"]) is not None:
         check_table_destination(output, options["raw"])
     with open_source(data, reading_of(options), True, output) as source:
@@ -195,31 +154,37 @@ def _cross_validated(data: Data, target: str, kinds: list[str], options: Mapping
             how = replace(how, written={name: variable.written for name, variable in overview.variables.items()})
         variable = next((replace(v, name=own) for v in declared if v.origin is None), open_variable(own))
 
-        def learn(name: str, fold: Source) -> Model:
-            seeded = name == "auto" or options["missing"] == "em"  # else the seed is the folds' alone
-            intake = Intake(fold, em=EmOptions.of(options, seed=options["seed"] if seeded else None))
-            if name in kinds:
-                return train_classifier(intake, own, replace(how, kind=name, choice=choice))
-            with concerning(name, QueryError):
-                estimator = (how.estimator or Estimator()).for_variables(networks[name].variables)
-            return fit_networks([networks[name]], intake, [estimator])[0]
-
-        learners = {name: partial(learn, name) for name in [*kinds, *networks]}
-        keep = Request(tuple(as_list(options["keep"]))).positions(table.header, source.name).values()
-        trial = Trial(
-            options["folds"],
-            options["seed"] or 0,
-            _costs(options),
-            output,
-            [table.header[at] for at in keep],
-            options["raw"],
-        )
+        positions = Request(tuple(as_list(options["keep"]))).positions(table.header, source.name)
+        keep = [table.header[at] for at in positions.values()]
         # A fold has these columns only for the networks, or for the output.
-        choice = replace(
-            table.choice, exclude=sorted({*used, *trial.keep}.difference(features, [own, table.weights or own]))
-        )
+        extra = {*used, *keep}.difference(features, [own, table.weights or own])
+        how = replace(how, choice=replace(table.choice, exclude=sorted(extra)))
+        learners = {kind: partial(_train_on_fold, own, replace(how, kind=kind), options) for kind in kinds}
+        learners |= {name: partial(_fit_on_fold, name, network, how, options) for name, network in networks.items()}
+        trial = Trial(options["folds"], options["seed"] or 0, _costs(options), output, keep, options["raw"])
         results = cross_validate(source, [*features, *used], variable, learners, trial)
     return [figures | {"columns": overview.account()} for figures in results] if overview else results
+
+
+def _declared_target(name: str, network: Network, target: str) -> Variable:
+    with concerning(name):
+        check_target(variable := target_of(network, target))
+    return variable
+
+
+def _fold_intake(fold: Source, options: Mapping[str, Any], draws: bool = False) -> Intake:
+    seeded = draws or options["missing"] == "em"  # else the seed is the folds' alone
+    return Intake(fold, em=EmOptions.of(options, seed=options["seed"] if seeded else None))
+
+
+def _train_on_fold(target: str, how: Training, options: Mapping[str, Any], fold: Source) -> Model:
+    return train_classifier(_fold_intake(fold, options, draws=how.kind == "auto"), target, how)
+
+
+def _fit_on_fold(name: str, network: Network, how: Training, options: Mapping[str, Any], fold: Source) -> Model:
+    with concerning(name, QueryError):
+        estimator = (how.estimator or Estimator()).for_variables(network.variables)
+    return fit_networks([network], _fold_intake(fold, options), [estimator])[0]
 
 
 def _overview(source: Source, target: str, how: Training) -> Model:

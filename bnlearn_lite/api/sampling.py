@@ -1,0 +1,85 @@
+"""Simulating rows."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..data.rows import Rows
+from ..data.variables import Variable
+from ..files import PathLike
+from ..inference.completion import drawn_rows
+from ..inference.prepared import prepare
+from ..inference.questions import log_probability
+from ..inference.sampling import draw_rows
+from ..model.space import Model
+from ..parallel import ordered_map
+from ..progress import tracked
+from .cases import case_of
+from .inputs import opened
+from .keywords import with_options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SAMPLE_CELLS = 1 << 21
+
+
+@with_options
+def sample(model: Model | PathLike, n: int, seed: int | None = None, **options: Any) -> "pd.DataFrame | None":
+    """Simulate rows from a model or, with findings, exactly from its posterior.
+
+    Parameters
+    ----------
+    model : Network, HypothesisSpace or path
+
+    Returns
+    -------
+    DataFrame or None
+        A categorical column for each discrete variable. None with `output`.
+
+    Examples
+    --------
+    >>> import bnlearn_lite as bn
+    >>> bn.sample("asia", 100, seed=0).shape
+    (100, 8)
+    """
+    import pyarrow as pa
+
+    from ..sources.columns import label_array, to_pandas
+    from ..sources.writers import check_table_destination, write_table
+
+    output, raw = options["output"], options["raw"]
+    if output is not None:
+        check_table_destination(output, raw)
+    with opened(model, output) as loaded:
+        loaded, evidence = case_of(loaded, options)
+        prepared, conditioned = prepare(loaded, options["rule"]), evidence.findings or evidence.actions
+        if conditioned:
+            log_probability(prepared, evidence)  # refuses impossible evidence
+    entropy, step = np.random.SeedSequence(seed).entropy, max(4096, min(1 << 16, SAMPLE_CELLS // len(loaded.variables)))
+
+    def block(start: int) -> pa.RecordBatch:
+        rng = np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(start,)))
+        count = min(step, n - start)
+        rows = (
+            drawn_rows(prepared, evidence.row, evidence.soft, count, rng)[0]
+            if conditioned
+            else draw_rows(prepared, count, rng)
+        )
+        columns = [
+            _numbers(variable, rows) if variable.numeric else label_array(variable.states, rows[name], options["typed"])
+            for name, variable in rows.variables.items()
+        ]
+        return pa.record_batch(columns, list(rows.variables))
+
+    blocks = tracked(ordered_map(block, range(0, n or 1, step), options["jobs"]), "Sampling", n, len)
+    if output is None:
+        return to_pandas(pa.Table.from_batches(blocks)).copy()  # Arrow's own memory is read-only
+    write_table(blocks, output, raw)
+    return None
+
+
+def _numbers(variable: Variable, rows: Rows) -> Any:
+    """A Gaussian date is given as a date, so that the rows can be read back."""
+    values = rows.numbers[variable.name]
+    return list(map(variable.spelt, values.tolist())) if variable.dated else values

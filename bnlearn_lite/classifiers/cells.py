@@ -1,29 +1,55 @@
 """Rows as a sparse matrix of the table cells that they fall in, which makes an optimiser's steps products."""
 
-import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
 
 from ..data.amounts import parse_number
-from ..data.groups import flat_index
 from ..data.rows import Rows
 from ..data.statistics import Family
 from ..data.variables import Variable
 
+FLOAT = np.float32  # ample for an optimiser's steps, and twice as fast as double precision
+
+
+def cell_numbers(rows: Rows, families: Sequence[Family]) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's cell of each family, or −1 for a blank, with the tables laid end to end; and where each begins."""
+    cells, lengths = np.zeros((len(families), len(rows)), np.int32), np.ones(len(families), np.int32)
+    blank = np.zeros(cells.shape, bool)
+    for axis in range(max(map(len, families))):
+        # A family with no such axis gets one with a single state.
+        sizes = np.array([rows.variables[f[axis]].size if axis < len(f) else 1 for f in families], np.int32)
+        codes = rows.codes[[rows.position[f[min(axis, len(f) - 1)]] for f in families]]
+        blank |= codes < 0
+        codes[sizes == 1] = 0
+        cells *= sizes[:, None]
+        cells += codes
+        lengths *= sizes
+    starts = np.append(0, lengths.cumsum()).astype(np.int32)
+    cells += starts[:-1, None]
+    cells[blank] = -1
+    return cells, starts
+
 
 def indicators(rows: Rows, families: Sequence[Family]) -> tuple[sparse.csr_array, np.ndarray]:
     """A column for each cell of each family, and where each family's begin. A family with a blank marks none."""
-    shapes = [[rows.variables[name].size for name in family] for family in families]
-    starts = np.cumsum([0, *map(math.prod, shapes)])
-    cells = np.empty((len(families), len(rows)), np.int32)
-    for line, family, shape, start in zip(cells, families, shapes, starts, strict=False):
-        codes = [rows[name] for name in family]
-        line[:] = np.where(np.min(codes, axis=0) < 0, -1, start + flat_index(codes, shape, len(rows)))
-    known = cells.T >= 0
-    ends = np.append(0, known.sum(axis=1).cumsum())
-    return sparse.csr_array((np.ones(ends[-1]), cells.T[known], ends), (len(rows), starts[-1])), starts
+    cells, starts = cell_numbers(rows, families)
+    cells = cells.T.ravel()
+    ends = np.arange(len(rows) + 1, dtype=np.int32) * len(families)
+    return sparse.csr_array(((cells >= 0).astype(FLOAT), np.maximum(cells, 0), ends), (len(rows), starts[-1])), starts
+
+
+def softmax(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From logs by row and alternative: the shares by alternative and row, and the log of each row's total."""
+    shares = np.array(logs.T, order="C")  # NumPy sums along a short last axis slowly
+    top = shares.max(axis=0)
+    shares -= top
+    np.exp(np.maximum(shares, -50, out=shares), out=shares)  # subnormal numbers are slow too
+    totals = shares.sum(axis=0)
+    shares /= totals
+    return shares, top + np.log(totals)
 
 
 def ordered_states(variable: Variable) -> int:
@@ -31,5 +57,9 @@ def ordered_states(variable: Variable) -> int:
     size = variable.size - variable.has_missing_state
     if not 2 < size <= 256:
         return 0
-    rising = variable.cuts is not None or (np.diff([parse_number(s) for s in variable.states[:size]]) > 0).all()
-    return size if rising else 0
+    return size if variable.cuts is not None or _rising(variable.states[:size]) else 0
+
+
+@lru_cache(maxsize=1024)
+def _rising(states: tuple[str, ...]) -> bool:
+    return bool((np.diff([parse_number(state) for state in states]) > 0).all())

@@ -10,17 +10,21 @@ from collections.abc import Callable
 import numpy as np
 
 MEMORY = 6
-TOLERANCE = 1e-4  # of the value; a step that gains less is the last
-HALVINGS = 30
+HALVINGS = 20
 
 
 def dot(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.einsum("i,i->", first, second))
 
 
-def minimise(function: Callable[[np.ndarray], tuple[float, np.ndarray]], size: int, steps: int) -> np.ndarray:
-    """From zero, in at most so many steps. The function gives its value and its gradient."""
-    point, history = np.zeros(size), deque[tuple[np.ndarray, np.ndarray, float]](maxlen=MEMORY)
+def minimise(
+    function: Callable[[np.ndarray], tuple[float, np.ndarray]], point: np.ndarray, steps: int, tolerance: float
+) -> np.ndarray:
+    """In at most so many steps, the last being one that gains under this share of the value.
+
+    The function gives its value and its gradient.
+    """
+    history = deque[tuple[np.ndarray, np.ndarray, float]](maxlen=MEMORY)
     value, slope = function(point)
     for _ in range(steps):
         move = -_newton_step(slope, history)
@@ -33,7 +37,7 @@ def minimise(function: Callable[[np.ndarray], tuple[float, np.ndarray]], size: i
             break
         turn, gain = new_slope - slope, value - new_value
         point, value, slope = point + move, new_value, new_slope
-        if (curvature := dot(move, turn)) <= 0 or (history and gain <= TOLERANCE * max(abs(value), 1)):
+        if (curvature := dot(move, turn)) <= 0 or (history and gain <= tolerance * max(abs(value), 1)):
             break
         history.append((move, turn, curvature))
     return point

@@ -1,11 +1,9 @@
 """The graphs of classifiers. The target is a parent of every feature, so only the features' other parents vary."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 
 import numpy as np
 
-from ..data.statistics import Family, Statistics
 from ..data.variables import Variable
 from ..model.kinds import kind_of
 from ..model.network import Network
@@ -38,20 +36,6 @@ def one_dependence(features: Sequence[Variable]) -> dict[str, Parents]:
         hub.name: {f.name: (hub.name,) for f in linkable(features) if f is not hub and kind_of(f).accepts(hub)}
         for hub in features
     }
-
-
-def pair_families(target: str, features: Sequence[Variable]) -> list[Family]:
-    return [(target, a.name, b.name) for a, b in combinations(sorted(features, key=lambda f: f.numeric), 2)]
-
-
-def dependence(statistics: Statistics, features: Sequence[str], corrected: bool = False) -> np.ndarray:
-    """I(a; b | target) in nats for every pair of features, from the statistics of `pair_families`."""
-    position = {name: at for at, name in enumerate(features)}
-    matrix = np.zeros((len(features), len(features)))
-    for family in statistics.families:
-        value = kind_of(statistics.variables[family[-1]]).information(statistics, family, corrected)
-        matrix[position[family[1]], position[family[2]]] = value
-    return matrix + matrix.T
 
 
 def grow(features: Sequence[Variable], gains: np.ndarray, depth: int = 1, most_cells: float = np.inf) -> Parents:

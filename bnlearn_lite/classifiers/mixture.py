@@ -1,5 +1,6 @@
 """A mixture of naive Bayes networks, in which each member describes one cluster of each class's rows."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -7,84 +8,113 @@ from scipy import sparse
 
 from ..data.groups import members
 from ..data.rows import Rows
+from ..data.variables import Variable
 from ..model.kinds import DiscreteTable
-from ..model.network import Network
 from ..model.record import Fitted
-from ..model.space import Model, normalised
-from .cells import indicators, ordered_states
+from ..model.space import Model
+from .cells import FLOAT, indicators, ordered_states, softmax
 from .graphs import augmented, averaged
 
 # EM starts with widely blurred counts, so that clusters gather rows that are near each other and not only equal.
 EARLY_BLURS = (0.7, 0.7, 0.6, 0.5, 0.4, 0.3)
 LATE_STEPS = 5
+AT_ONCE = 1 << 20  # rows × classes × clusters, to keep the arrays small
 
 
-def as_members(mixture: Network, record: Fitted) -> Model:
-    """A network for each cluster, so that the model's variables are just the columns."""
-    *variables, cluster = mixture.variables.values()
-    target, star, networks = variables[0].name, augmented(variables, {}), {}
-    masses = mixture.tables[target].values.T * mixture.tables[cluster.name].values
-    for at, mass in enumerate(masses.T):
-        rows = slice(at, None, cluster.size)
-        tables = {v.name: DiscreteTable((target,), mixture.tables[v.name].values[rows].copy()) for v in variables[1:]}
-        tables[target] = DiscreteTable((), mass[None] / mass.sum())
-        networks[f"cluster {at + 1}"] = star.rebuilt(cpts=tables, fitted=record)
-    return averaged(networks, masses.sum(axis=0).tolist())
+@dataclass(frozen=True)
+class Mixture:
+    variables: list[Variable]  # the target is the first
+    masses: np.ndarray  # P(class, cluster)
+    tables: np.ndarray  # P(state | class, cluster), by the features' states laid end to end, class and cluster
+
+    def log_joints(self, rows: Rows) -> np.ndarray:
+        """log P(class, features) by row and class."""
+        marks, _ = indicators(rows, [(feature.name,) for feature in self.variables[1:]])
+        logs, masses = np.log(self.tables).reshape(len(self.tables), -1).astype(FLOAT), np.log(self.masses).astype(FLOAT)
+        step, parts = max(1, AT_ONCE // masses.size), []
+        for start in range(0, len(rows), step):
+            by_cluster = marks[start : start + step] @ logs + masses.ravel()
+            parts.append(softmax(by_cluster.reshape(-1, masses.shape[1]))[1])
+        return np.concatenate(parts).reshape(len(rows), -1)
+
+    def model(self, record: Fitted | None) -> Model:
+        """A network for each cluster, so that the model's variables are just the columns."""
+        (target, *features), star, networks = self.variables, augmented(self.variables, {}), {}
+        parts = np.split(self.tables, np.cumsum([feature.size for feature in features[:-1]], dtype=int))
+        for at, mass in enumerate(self.masses.T):
+            tables = {
+                feature.name: DiscreteTable((target.name,), part[:, :, at].T.copy())
+                for feature, part in zip(features, parts, strict=True)
+            }
+            tables[target.name] = DiscreteTable((), mass[None] / mass.sum())
+            networks[f"cluster {at + 1}"] = star.rebuilt(cpts=tables, fitted=record)
+        return averaged(networks, self.masses.sum(axis=0).tolist())
 
 
-def fit_mixture(rows: Rows, size: int, blur: float, strength: float, seed: int) -> Network:
-    """One network whose last variable is the hidden cluster, by EM within each class. The target is the first.
+def fit_mixture(rows: Rows, size: int, blur: float, strength: float, seed: int) -> Mixture:
+    """By EM within each class, all at once. The target is the first variable.
 
     A count spreads to the ordered state d steps away in proportion to `blur`^d, and a cluster's table row is
     smoothed toward its whole class's by `strength` cases.
     """
     target, *features = rows.variables.values()
-    marks, starts = indicators(rows, [(feature.name,) for feature in features])
-    sizes, rng = np.diff(starts), np.random.default_rng(seed)
+    marks, _ = indicators(rows, [(feature.name, target.name) for feature in features])
+    by_cell, of_class = marks.T, indicators(rows, [(target.name,)])[0]
+    by_class, classes = of_class.T, rows[target.name].astype(np.intp)
     layout = tuple((feature.size, ordered_states(feature)) for feature in features)
-    blurs = [*(max(blur, early) for early in EARLY_BLURS), *[blur] * LATE_STEPS] if size > 1 else [blur]
+    sizes = np.array([feature.size for feature in features])
+    states = np.arange(sizes.sum())
+    by_feature = sparse.csr_array((np.ones(len(states), FLOAT), states, np.append(0, sizes.cumsum())))
 
-    def shares(counts: np.ndarray, toward: np.ndarray, cases: float) -> np.ndarray:
-        mass = counts + cases * toward
-        return mass / np.repeat(np.add.reduceat(mass, starts[:-1]), sizes, axis=0)
+    def shares(belonging: np.ndarray, width: float, prior: np.ndarray) -> np.ndarray:
+        """By state, class and cluster, from each row's weight in each cluster."""
+        counts = _blurring(layout, width) @ (by_cell @ belonging).reshape(len(states), -1)
+        mass = counts.reshape(len(states), target.size, -1)
+        mass += prior
+        counts /= np.repeat(by_feature @ counts, sizes, axis=0)
+        return mass
 
-    weights = rows.frequencies()
-    overall = shares((marks.T @ weights)[:, None], 1 / np.repeat(sizes, sizes)[:, None], 1)
-    values = np.tile(overall, (target.size, 1, size))
-    masses = np.full((target.size, size), 0.5 / size)
-    for state, chosen in enumerate(members(rows[target.name].astype(np.intp))):
-        if not len(chosen):
-            continue
-        own, weight = marks[chosen], weights[chosen, None]
-        by_cell = own.T
-        whole = shares(_blurring(layout, blur) @ (by_cell @ weight), overall, min(strength, 1))
-        founders = np.argsort(rng.exponential(size=len(chosen)) / weight[:, 0])[:size]
-        belonging = np.zeros((len(chosen), size))
+    weights = rows.frequencies()[:, None]
+    overall = (by_cell @ weights).reshape(len(states), -1).sum(axis=1) + 1 / np.repeat(sizes, sizes)
+    overall /= np.repeat(by_feature @ overall, sizes)
+    prior = strength * shares(weights, blur, min(strength, 1) * overall[:, None, None])
+    belonging = weights
+    if size > 1:
+        unit = max(float(weights.mean()), 1)  # keeps great weights within single precision
+        light, light_prior = (weights / unit).astype(FLOAT), np.maximum(prior / unit, 1e-20).astype(FLOAT)
+        belonging = _founders(classes, weights[:, 0], size, seed) / FLOAT(unit)
+        for width in [*(max(blur, early) for early in EARLY_BLURS), *[blur] * LATE_STEPS]:
+            logs = marks @ np.log(shares(belonging, width, light_prior)).reshape(-1, size)
+            logs += np.log(by_class @ belonging + 0.5 / size / unit).take(classes, axis=0)
+            chances = softmax(logs)[0].T
+            belonging = np.multiply(chances, light, order="C")
+        belonging = chances * weights
+    masses = by_class @ belonging + 0.5 / size
+    return Mixture([target, *features], masses / masses.sum(), shares(belonging, blur, prior))
+
+
+def _founders(classes: np.ndarray, weights: np.ndarray, size: int, seed: int) -> np.ndarray:
+    """By row and cluster: one case in each cluster of each class, drawn by weight."""
+    rng, belonging = np.random.default_rng(seed), np.zeros((len(classes), size), FLOAT)
+    for own in members(classes):
+        founders = own[np.argsort(rng.exponential(size=len(own)) / weights[own])[:size]]
         belonging[founders, np.arange(len(founders))] = 1
-        for width in blurs:
-            tables = shares(_blurring(layout, width) @ (by_cell @ belonging), whole, strength)
-            logs = own @ np.log(tables) + np.log(belonging.sum(axis=0) + 0.5 / size)
-            belonging = weight * np.exp(normalised(logs.T).T)
-        values[state] = shares(_blurring(layout, blur) @ (by_cell @ belonging), whole, strength)
-        masses[state] += belonging.sum(axis=0)
-    cluster, classes = max(rows.variables, key=len) + " cluster", masses.sum(axis=1)
-    cpts = {
-        target.name: DiscreteTable((), classes[None] / classes.sum()),
-        cluster: DiscreteTable((target.name,), masses / classes[:, None]),
-    }
-    for feature, part in zip(features, np.split(values, starts[1:-1], axis=1), strict=True):
-        cpts[feature.name] = DiscreteTable((target.name, cluster), part.mT.reshape(-1, feature.size))
-    edges = [(parent, name) for name, table in cpts.items() for parent in table.parents]
-    return Network(edges, {**rows.variables, cluster: range(size)}, cpts)
+    return belonging
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)
 def _blurring(layout: tuple[tuple[int, int], ...], blur: float) -> sparse.csr_array:
     """For features of so many states, of which so many are ordered."""
-    kernels = {}
-    for size, ordered in set(layout):
-        kernel = blur ** abs(np.arange(ordered)[:, None] - np.arange(ordered))
-        kernels[size, ordered] = sparse.block_diag(
-            [sparse.coo_array(kernel / kernel.sum(axis=0)), sparse.eye_array(size - ordered)], "coo"
-        )
-    return sparse.csr_array(sparse.block_diag([kernels[feature] for feature in layout]))
+    sizes, ordered = np.array(layout).T
+    starts = np.repeat(sizes.cumsum() - sizes, sizes)
+    states, ordered = np.arange(sizes.sum()), np.repeat(ordered, sizes)
+    # An ordered state is reached from all of its feature's ordered states, and any other just from itself.
+    spreads = states - starts < ordered
+    first, reach = np.where(spreads, starts, states), np.where(spreads, ordered, 1)
+    ends = np.append(0, reach.cumsum())
+    sources = np.arange(ends[-1]) + np.repeat(first - ends[:-1], reach)
+    kernel = blur ** abs(sources - np.repeat(states, reach))
+    kernel /= np.bincount(sources, kernel)[sources]
+    matrix = sparse.csr_array((np.where(kernel > 1e-6, kernel, 0).astype(FLOAT), sources, ends))
+    matrix.eliminate_zeros()
+    return matrix

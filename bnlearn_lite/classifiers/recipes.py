@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -11,16 +11,20 @@ from ..data.variables import Variable
 from ..errors import counted
 from ..inference.prepared import prepare
 from ..learning.counting import count, family_cells
-from ..learning.cuts import Sketches
+from ..learning.cuts import Sketch, buckets_for
 from ..learning.estimators import Estimator
 from ..learning.fitting import with_tables
 from ..model.kinds import DiscreteTable
 from ..model.record import Fitted
 from ..model.space import Model, families_of
-from .graphs import Parents, augmented, averaged, dependence, grow, linkable, one_dependence, pair_families
-from .mixture import as_members, fit_mixture
-from .tuning import tuned_tables
+from .backoff import log_likelihoods, log_prior
+from .cells import softmax
+from .graphs import Parents, augmented, averaged, grow, linkable, one_dependence
+from .mixture import fit_mixture
+from .pairs import PairCounts, pair_families, tileable
+from .tuning import Tuner
 
+CALL_WORK = 1e5  # what a few dozen calls to NumPy cost, however small their arrays, in multiplications
 MOST_CELLS = 600_000  # in all of a model's tables, unless naive Bayes alone needs more
 MOST_EFFECTS = 2_000_000
 MOST_LINKED = 64  # only so many features, the most informative, get or become parents
@@ -48,6 +52,11 @@ class Recipe:
         if self.quantiles and self.tables == "tuned" and self.depth > 1:
             return max(3, self.quantiles >> (self.depth - 1))
         return self.quantiles
+
+    @property
+    def shape(self) -> "Recipe":
+        """Without the settings that leave the variables and the graph as they are."""
+        return Recipe(self.tables, self.features, self.quantiles, self.gaps, self.depth)
 
     @property
     def fewest_findings(self) -> int:
@@ -98,12 +107,28 @@ def encoded(rows: Rows, variables: Sequence[Variable]) -> Rows:
 class Builder:
     """Builds any recipe on one set of rows, whose first variable is the target. Cuts and rankings are found once."""
 
-    def __init__(self, rows: Rows, estimator: Estimator | None, seed: int) -> None:
-        self.rows, self.estimator, self.seed = rows, estimator, seed
+    def __init__(self, rows: Rows, estimator: Estimator | None, seed: int, whole: "Builder | None" = None) -> None:
+        self.rows, self.estimator, self.seed, self.whole = rows, estimator, seed, whole
         self.target = next(iter(rows.variables.values()))
-        self.sketches = Sketches.of(rows, self.target.name).columns
-        self.view, self.gains = cache(self._view), cache(self._gains)
-        self.ranking = self._ranking()
+        self.sketch, self.cut, self.view = cache(self._sketch), cache(self._cut), cache(self._view)
+        self.gains, self.parents = cache(self._gains), cache(self._parents)
+        self.tuner = lru_cache(maxsize=3)(self._tuner)
+        self.work = 0.0  # of the trials so far, in multiplications or what takes as long
+
+    def on(self, part: Rows) -> "Builder":
+        """For some of the rows. It shares our quantiles, which tell nothing of the other rows' classes."""
+        return Builder(part, self.estimator, self.seed, self)
+
+    def _sketch(self, name: str) -> Sketch:
+        rows = self.rows
+        return Sketch.of(rows.numbers[name], rows.codes[0], rows.frequencies(), buckets_for(len(rows.numbers)))
+
+    def _cut(self, name: str, quantiles: int | None) -> Variable:
+        if quantiles and self.whole:
+            return self.whole.cut(name, quantiles)
+        variable = self.rows.variables[name]
+        self.work += 10 * CALL_WORK + 200 * len(self.rows) * self.target.size
+        return variable.cut(self.sketch(name).cuts(quantiles, variable.dated))
 
     def _view(self, quantiles: int | None, gaps: bool, features: int | None) -> Rows:
         """The rows with their numbers cut, under the most informative features or else all."""
@@ -112,12 +137,13 @@ class Builder:
         for name, variable in self.rows.variables.items():
             if name in kept and variable is not self.target:
                 if variable.uncut or (variable.numeric and variable.reads_numbers and features is None):
-                    variable = variable.cut(self.sketches[name].cuts(quantiles, variable.dated))
+                    variable = self.cut(name, quantiles)
                 blank = gaps and not variable.numeric and name in self.rows.tally.missing
                 variables.append(variable.with_missing_state() if blank else variable)
         return encoded(self.rows, variables)
 
-    def _ranking(self) -> list[str]:
+    @cached_property
+    def ranking(self) -> list[str]:
         rows = self._view(5, True, None)
         pairs = count(rows, [(self.target.name, name) for name in list(rows.variables)[1:] if name not in rows.numbers])
         worth = {family[-1]: DiscreteTable.information(pairs, family, corrected=True) for family in pairs.families}
@@ -127,27 +153,36 @@ class Builder:
 
     def _gains(self, quantiles: int | None, gaps: bool, features: int) -> np.ndarray:
         rows = self.view(quantiles, gaps, features)
-        linked = [rows.variables[name] for name in self.ranking[:features]]
-        families = pair_families(self.target.name, linkable(linked))
-        small = [family for family in families if family_cells(rows.variables, family) <= MOST_CELLS // 4]
-        return dependence(count(rows, small), self.ranking[:features], corrected=True)
+        linked = linkable([rows.variables[name] for name in self.ranking[:features]])
+        tiled = [f.name for f in linked if tileable(self.target, f) and f.name not in rows.forced]
+        others = pair_families(self.target.name, linked, tiled)
+        small = [family for family in others if family_cells(rows.variables, family) <= MOST_CELLS // 4]
+        return PairCounts.of(rows, tiled, small).dependence(self.ranking[:features], corrected=True)
+
+    def _parents(self, shape: Recipe) -> Parents:
+        rows = self.view(shape.intervals, shape.gaps, shape.features)
+        features = [rows.variables[name] for name in self.ranking[: shape.features]]
+        parents: Parents = {}
+        if shape.depth:
+            places = [at for at, feature in enumerate(features[:MOST_LINKED]) if linkable([feature])]
+            # A few intervals tell well enough which numbers depend on each other, and with far less noise.
+            gains = self.gains(shape.intervals and 5, shape.gaps, min(len(self.ranking), MOST_LINKED))
+            room = MOST_CELLS / len(features) / self.target.size
+            if shape.tables == "tuned":  # a cell is a sum of about three effects for each member of its family
+                room = min(room, MOST_EFFECTS / len(features) / 3 ** (shape.depth + 1))
+            parents = grow([features[at] for at in places], gains[np.ix_(places, places)], shape.depth, room)
+            self.work += len(places) * CALL_WORK
+        return {**parents, **{feature.name: () for feature in features if feature.name not in parents}}
+
+    def _tuner(self, shape: Recipe) -> Tuner:
+        return Tuner(self.view(shape.intervals, shape.gaps, shape.features), self.parents(shape))
 
     def graphs(self, recipe: Recipe) -> tuple[Rows, dict[str, Parents]]:
         """The rows as the recipe reads them, and its members' graphs by name."""
         rows = self.view(recipe.intervals, recipe.gaps, recipe.features)
-        features = [rows.variables[name] for name in self.ranking[: recipe.features]]
         if recipe.averaged:
             return rows, one_dependence(list(rows.variables.values())[1:])
-        parents: Parents = {}
-        if recipe.depth:
-            places = [at for at, feature in enumerate(features[:MOST_LINKED]) if linkable([feature])]
-            # A few intervals tell well enough which numbers depend on each other, and with far less noise.
-            gains = self.gains(recipe.intervals and 5, recipe.gaps, min(len(self.ranking), MOST_LINKED))
-            room = MOST_CELLS / len(features) / self.target.size
-            if recipe.tables == "tuned":  # a cell is a sum of about three effects for each member of its family
-                room = min(room, MOST_EFFECTS / len(features) / 3 ** (recipe.depth + 1))
-            parents = grow([features[at] for at in places], gains[np.ix_(places, places)], recipe.depth, room)
-        return rows, {"": {**parents, **{feature.name: () for feature in features if feature.name not in parents}}}
+        return rows, {"": self.parents(recipe.shape)}
 
     def has_room(self, recipe: Recipe) -> bool:
         """Whether the tables stay within bounds, and some feature can have as many parents as the recipe says."""
@@ -165,24 +200,40 @@ class Builder:
         return replace(self.estimator, priors={v.name: priors[v.name] for v in variables if v.name in priors})
 
     def chances(self, recipe: Recipe, test: Rows) -> np.ndarray:
-        """Each class's probability in each of other rows."""
-        model = self.model(recipe)
-        rows = encoded(test, list(model.variables.values()))
-        rows.codes[0] = -1
-        return np.nan_to_num(prepare(model).posterior(rows, (self.target.name,)).values)
+        """Each class's probability in each of other rows. Where it can, a trial works on arrays and builds no model."""
+        rows, graphs = self.graphs(recipe)
+        test, features, classes = encoded(test, list(rows.variables.values())), recipe.features, self.target.size
+        if recipe.tables == "tuned":
+            tuner = self.tuner(recipe.shape)
+            before = tuner.steps
+            logs = tuner.trial(test, recipe.penalty, recipe.trust)
+            self.work += (tuner.steps - before + 10) * (tuner.step_work + 2 * CALL_WORK)
+        elif recipe.tables == "mixed":
+            logs = fit_mixture(rows, recipe.members, recipe.blur, recipe.smoothing, self.seed).log_joints(test)
+            states = sum(variable.size for variable in rows.variables.values())
+            per_member = len(rows) * (features + 10) * 6 + len(test) * classes * (features + 10) / 3 + 100 * states * classes
+            self.work += 40 * CALL_WORK + (recipe.members + 8) * per_member
+        elif self.estimator is None and not rows.numbers and not rows.forced:
+            members = [log_likelihoods(rows, test, parents, recipe.smoothing) for parents in graphs.values()]
+            logs = np.logaddexp.reduce(members) + log_prior(rows, recipe.smoothing)
+            levels = len(graphs) * (2 + recipe.depth + recipe.averaged)
+            self.work += levels * (3 * CALL_WORK + 8 * features * (len(rows) + len(test) * classes))
+        else:
+            test.codes[0] = -1
+            self.work += len(graphs) * features * (5 * CALL_WORK + 10 * (len(rows) + len(test) * classes))
+            return np.nan_to_num(prepare(self.model(recipe, Fitted())).posterior(test, (self.target.name,)).values)
+        return softmax(logs.astype(float))[0]
 
-    def model(self, recipe: Recipe, record: Fitted | None = None) -> Model:
-        """With a record, it is the model to keep, and no mere trial."""
+    def model(self, recipe: Recipe, record: Fitted) -> Model:
         rows, graphs = self.graphs(recipe)
         if recipe.tables == "mixed":
-            mixture = fit_mixture(rows, recipe.members, recipe.blur, recipe.smoothing, self.seed)
-            return mixture if record is None else as_members(mixture, record)
+            return fit_mixture(rows, recipe.members, recipe.blur, recipe.smoothing, self.seed).model(record)
         variables = list(rows.variables.values())
         networks = [augmented(variables, parents) for parents in graphs.values()]
         if recipe.tables == "tuned":
-            tables = tuned_tables(rows, graphs[""], recipe.penalty, recipe.trust)
+            tables = self.tuner(recipe.shape).tables(recipe.penalty, recipe.trust)
             return networks[0].rebuilt(cpts=tables, fitted=record)
         statistics = count(rows, families_of(networks))
         estimator = self.estimator_for(recipe, variables)
-        fitted = [with_tables(network, statistics, estimator, record or Fitted()) for network in networks]
+        fitted = [with_tables(network, statistics, estimator, record) for network in networks]
         return averaged(dict(zip(graphs, fitted, strict=True)))

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from .. import limits
 from ..data.encoding import Encoder
 from ..data.statistics import Family
@@ -20,11 +22,14 @@ from ..model.network import Tuned
 from ..model.space import Model, families_of, networks_of
 from ..options.groups import ColumnOptions
 from ..progress import progress
-from .graphs import Parents, augmented, averaged, dependence, grow, linkable, one_dependence, pair_families
+from ..sources.base import Source
+from .graphs import Parents, augmented, averaged, grow, linkable, one_dependence
+from .pairs import PairCounts, pair_families, tileable
 
 MOST_FEATURES = {"tan": 1_000, "aode": 300}  # both count every pair
 MOST_AUTO_CLASSES = 1_000
 MOST_PAIR_CELLS = limits.CELLS // 4
+TILED_FROM = 100  # features: fewer do not repay another pass, nor loading SciPy
 
 
 @dataclass(frozen=True)
@@ -71,15 +76,33 @@ def _of_kind(intake: Intake, variables: Sequence[Variable], how: Training) -> Mo
     if how.kind == "aode":
         graphs = one_dependence(variables[1:])
     elif how.kind == "tan" and len(linked := linkable(variables[1:])) > 1:
-        pairs = pair_families(variables[0].name, linked)
-        statistics = gather(source, Encoder(tuple(variables), source.reading), pairs, _check_pairs)
-        require_states(statistics.variables, source.name)
-        graphs = {"": grow(linked, dependence(statistics, [feature.name for feature in linked]))}
+        graphs = {"": grow(linked, _dependence(source, variables, linked))}
     return _counted(intake, variables, graphs, how)
 
 
-def _check_pairs(variables: Mapping[str, Variable], families: Sequence[Family], then: SizeCheck = any_size) -> None:
-    if sum(family_cells(variables, family) for family in families) > MOST_PAIR_CELLS:
+def _dependence(source: Source, variables: Sequence[Variable], linked: Sequence[Variable]) -> np.ndarray:
+    """Between each pair of the linked features, given the target."""
+    encoder, target, names = Encoder(tuple(variables), source.reading), variables[0].name, [f.name for f in linked]
+    if len(linked) < TILED_FROM or source.reading.intervened:
+        statistics = gather(source, encoder, pair_families(target, linked), _check_pairs)
+        require_states(statistics.variables, source.name)
+        return PairCounts({}, statistics).dependence(names)
+    # Tiles add only over the same states, so a first pass finds them all.
+    settled = gather(source, encoder, [], any_size).variables
+    require_states(settled, source.name)
+    tiled = [name for name in names if tileable(settled[target], settled[name])]
+    others = pair_families(target, linked, tiled)
+    sizes = [settled[name].size for name in tiled]
+    tiled_cells = settled[target].size * (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2
+    _check_pairs(settled, others, besides=tiled_cells)
+    counts = source.total(encoder.request, lambda batch: PairCounts.of(encoder(batch).recoded(settled), tiled, others))
+    return counts.dependence(names)
+
+
+def _check_pairs(
+    variables: Mapping[str, Variable], families: Sequence[Family], then: SizeCheck = any_size, besides: int = 0
+) -> None:
+    if besides + sum(family_cells(variables, family) for family in families) > MOST_PAIR_CELLS:
         widest = max(variables.values(), key=lambda variable: variable.size)
         raise LimitError(
             f"The pairs of columns need over {MOST_PAIR_CELLS:,} counts, the limit; {quoted(widest.name)} has "
@@ -117,11 +140,12 @@ def _automatic(intake: Intake, variables: Sequence[Variable], how: Training) -> 
             "it is a measurement, give it --cuts; else use --kind naive."
         )
     check_table_sizes(sample.variables, [(target, feature.name) for feature in variables[1:]])
-    builder_of = partial(Builder, estimator=how.estimator, seed=seed)
+    choosing = Builder(auto.affordable(sample, auto.CHOOSING_ROWS, auto.CHOOSING_WORK), how.estimator, seed)
     keep_counts = how.keep_counts or how.estimator is not None or reading.missing == "em"
     with progress("Choosing a classifier", None) as advance:
-        recipe, plain = auto.choose(sample, builder_of, reading.missing, keep_counts, advance)
-    builder = builder_of(auto.affordable(sample, auto.TUNING_ROWS, auto.TUNING_WORK))
+        recipe, plain = auto.choose(choosing, reading.missing, keep_counts, advance)
+    tuning = auto.affordable(sample, auto.TUNING_ROWS, auto.TUNING_WORK)
+    builder = choosing if len(tuning) == len(choosing.rows) else Builder(tuning, how.estimator, seed)
     rows, graphs = builder.graphs(recipe)
     numeric = any(sample.variables[name].uncut for name in rows.variables)
     chosen = recipe.describe(len(variables) - 1, numeric, how.estimator is None)

@@ -5,10 +5,8 @@ is a convex problem, and its answer can be written as ordinary tables again.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache, reduce
 
 import numpy as np
-from scipy import sparse
 
 from ..data.rows import Rows
 from ..data.statistics import Family
@@ -16,110 +14,107 @@ from ..learning.counting import count
 from ..learning.estimators import backoff_prior
 from ..model.kinds import DiscreteTable
 from ..model.kinds.dirichlet import estimate
-from .cells import indicators, ordered_states
+from .backoff import log_likelihoods
+from .cells import FLOAT, indicators, softmax
 from .descent import dot, minimise
+from .effects import basis
 from .graphs import Parents
 
 BACKOFF = 4.0  # of the counted tables that tuning starts from
-KNOTS = 5
 STEP_WORK = 1e9  # multiplications in one optimisation, which bounds its steps
+TOLERANCE, TRIAL_TOLERANCE = 1e-4, 2e-3
 Arrays = dict[Family, np.ndarray]  # the class is each one's first axis, and the family () is the class alone
 
 
-def tuned_tables(rows: Rows, parents: Parents, penalty: float, trust: float) -> dict[str, DiscreteTable]:
-    """Maximise Σ log P(class | features) − `penalty`/2 · |change|². The target is the first variable.
+class Tuner:
+    """Maximises Σ log P(class | features) − `penalty`/2 · |change|² over one graph. The target is the first variable.
 
     The change is from the counted tables, with their log odds multiplied by `trust`. Nothing fits the
     features' own distribution, so the tables are good for complete rows alone.
     """
-    target = next(iter(rows.variables.values()))
-    families = [(*given, name) for name, given in parents.items()]
-    shapes = [[rows.variables[name].size for name in family] for family in families]
-    marks, starts = indicators(rows, families)
-    labels = np.zeros((len(rows), target.size))
-    labels[np.arange(len(rows)), rows[target.name]] = rows.frequencies()
 
-    def unstacked(cells: np.ndarray) -> Arrays:
-        parts = zip(families, shapes, np.split(cells, starts[1:-1]), strict=True)
-        return {family: part.T.reshape(-1, *shape) for family, shape, part in parts}
+    def __init__(self, rows: Rows, parents: Parents) -> None:
+        self.rows, self.parents, self.target = rows, parents, next(iter(rows.variables.values()))
+        self.families = [(*given, name) for name, given in parents.items()]
+        marks, self.starts = indicators(rows, self.families)
+        weights, every = rows.frequencies(), basis(rows.variables, self.families)
+        # The regression is on `marks @ effects`, over just the cells and effects that some row has.
+        mass = marks.T @ weights / weights.sum()
+        seen = np.flatnonzero(mass)
+        effects = every[seen]
+        used = np.flatnonzero(np.bincount(effects.indices))
+        self.marks, self.effects, self.basis = marks[:, seen], effects[:, used], every[:, used]
+        # Centred effects, scaled by their curvature, take far fewer steps.
+        self.means = (self.effects.T @ mass[seen]).astype(FLOAT)
+        self.variances = np.append(np.maximum(self.effects.power(2).T @ mass[seen] - self.means**2, 0), 1)
+        self.prior = np.log(np.bincount(rows.codes[0], weights, self.target.size) + 0.5)
+        # Each effect's size by class, and last the intercepts. A fit starts from those of the one before.
+        self.terms = np.zeros((len(used) + 1, self.target.size), FLOAT)
+        self.step_work = (self.marks.nnz + self.effects.nnz + 10 * len(rows) + 20 * len(used)) * self.target.size
+        self.steps = 0
 
-    statistics = count(rows, [(target.name, *family) for family in families])
-    counts = {
-        f: statistics.dense((target.name, *f)).reshape(-1, *shape) for f, shape in zip(families, shapes, strict=True)
-    }
-    pooled = {family: _counted_logs(cells.sum(axis=0, keepdims=True)) for family, cells in counts.items()}
-    odds = np.vstack([(_counted_logs(counts[f]) - pooled[f]).reshape(target.size, -1).T for f in families]) * trust
-    layouts = [tuple((v.size, ordered_states(v)) for v in map(rows.variables.__getitem__, f)) for f in families]
-    basis = sparse.csr_array(sparse.block_diag([_basis(layout) for layout in layouts]))
-    change, intercepts = _regress(marks, basis, marks @ odds, labels, penalty)
-    logs = {(): intercepts} | {family: cells + pooled[family] for family, cells in unstacked(odds + change).items()}
-    tables = {}
-    for family, values in _conditionals(logs).items():
-        *given, name = (target.name, *family)
-        tables[name] = DiscreteTable(tuple(given), np.maximum(values.reshape(-1, values.shape[-1]), 1e-300))
-    return tables
+    def trial(self, test: Rows, penalty: float, trust: float) -> np.ndarray:
+        """The logs of the classes' odds by row and class, from a rough fit."""
+        change, intercepts = self._fit(penalty, trust, TRIAL_TOLERANCE)
+        return indicators(test, self.families)[0] @ change + intercepts + self._trusted(test, trust)
+
+    def tables(self, penalty: float, trust: float) -> dict[str, DiscreteTable]:
+        change, intercepts = self._fit(penalty, trust, TOLERANCE)
+        statistics = count(self.rows, [(self.target.name, *family) for family in self.families])
+        logs: Arrays = {(): intercepts}
+        for family, cells in zip(self.families, np.split(change, self.starts[1:-1]), strict=True):
+            whole = (self.target.name, *family)
+            counts = statistics.dense(whole).reshape(statistics.sizes(whole))
+            pooled = _counted_logs(counts.sum(axis=0, keepdims=True))
+            logs[family] = pooled + trust * (_counted_logs(counts) - pooled) + cells.T.reshape(counts.shape)
+        tables = {}
+        for family, values in _conditionals(logs).items():
+            *given, name = (self.target.name, *family)
+            tables[name] = DiscreteTable(tuple(given), np.maximum(values.reshape(-1, values.shape[-1]), 1e-300))
+        return tables
+
+    def _trusted(self, rows: Rows, trust: float) -> np.ndarray:
+        """What the counted tables add to each row's logs."""
+        if not trust:
+            return np.zeros((len(rows), self.target.size))
+        logs = log_likelihoods(self.rows, rows, self.parents, BACKOFF)
+        return trust * (logs - logs.max(axis=1, keepdims=True))
+
+    def _fit(self, penalty: float, trust: float, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+        """Ridge logistic regression. Gives each cell's change, and each class's intercept."""
+        rows, classes, marks, effects, means = self.rows, self.target.size, self.marks, self.effects, self.means
+        unit = max(float(rows.frequencies().mean()), 1)  # keeps great weights within single precision
+        weights, penalty = (rows.frequencies() / unit).astype(FLOAT), max(penalty / unit, 1e-8)
+        scale = ((self.variances * weights.sum() / (5 * classes) + penalty)[:, None] ** -0.5).astype(FLOAT)
+        offsets = (self._trusted(rows, trust) + self.prior).astype(FLOAT)
+        truths = np.arange(len(rows)) * classes + rows.codes[0]
+        marks_back, effects_back = marks.T, effects.T
+
+        def intercepts(terms: np.ndarray) -> np.ndarray:
+            return terms[-1] - np.einsum("e,ec->c", means, terms[:-1])
+
+        def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+            self.steps += 1
+            terms = point.reshape(-1, classes) * scale
+            scores = marks @ (effects @ terms[:-1]) + offsets + intercepts(terms)
+            chances, log_totals = softmax(scores)
+            errors = np.ascontiguousarray((chances * weights).T)
+            errors.ravel()[truths] -= weights
+            excess = np.einsum("rc->c", errors)
+            slope = penalty * terms
+            value = dot(weights, log_totals - scores.ravel()[truths]) + dot(slope.ravel(), terms.ravel()) / 2
+            slope[:-1] += effects_back @ (marks_back @ errors) - means[:, None] * excess
+            slope[-1] += excess
+            return value, (slope * scale).ravel()
+
+        steps = int(np.clip(STEP_WORK / self.step_work, 25, 100))
+        self.terms = minimise(loss, (self.terms / scale).ravel(), steps, tolerance).reshape(-1, classes) * scale
+        return self.basis @ self.terms[:-1], self.prior + intercepts(self.terms)
 
 
 def _counted_logs(counts: np.ndarray) -> np.ndarray:
     flat = counts.reshape(-1, counts.shape[-1])
     return np.log(estimate(flat, backoff_prior(flat, counts.shape[:-1], BACKOFF), mode=False)).reshape(counts.shape)
-
-
-@lru_cache(maxsize=64)
-def _basis(layout: tuple[tuple[int, int], ...]) -> sparse.coo_array:
-    """A table's cells as sums of effects: of each subset of its family, and smooth along ordered states.
-
-    The layout gives each member's number of states, and how many of them are ordered.
-    """
-    axes = []
-    for size, ordered in layout:
-        place = np.linspace(0, 1, ordered)[:, None]
-        knots = min(KNOTS, ordered)
-        bumps = np.maximum(0, 1 - abs(place * (knots - 1) - np.arange(knots)))
-        smooth = np.hstack([1.5 * (2 * place - 1), 0.5 * bumps])
-        own = sparse.block_diag([sparse.coo_array(smooth), 0.7 * sparse.eye_array(size - ordered)])
-        axes.append(sparse.hstack([np.ones((size, 1)), own]))
-    return reduce(lambda first, second: sparse.kron(first, second, "coo"), axes)
-
-
-def _regress(
-    marks: sparse.csr_array, basis: sparse.csr_array, offsets: np.ndarray, labels: np.ndarray, penalty: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Ridge logistic regression on `marks @ basis`. Gives each cell's change, and each class's intercept."""
-    weights, classes = labels.sum(axis=1), labels.shape[1]
-    mass = marks.T @ weights / weights.sum()
-    seen = np.flatnonzero(mass)
-    used = np.unique(basis[seen].indices)
-    marks, effects, mass = marks[:, seen], basis[seen][:, used], mass[seen]
-    # Centred effects, scaled by their curvature, take far fewer steps.
-    means = effects.T @ mass
-    curvature = np.append(np.maximum(effects.power(2).T @ mass - means**2, 0), 1) * weights.sum() / (5 * classes)
-    scale = (curvature + penalty)[:, None] ** -0.5
-    prior = np.log(labels.sum(axis=0) + 0.5)
-    offsets, marks_back, effects_back = offsets + prior, marks.T, effects.T
-
-    def intercepts(terms: np.ndarray) -> np.ndarray:
-        return terms[-1] - np.einsum("e,ec->c", means, terms[:-1])
-
-    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-        terms = point.reshape(-1, classes) * scale
-        scores = marks @ (effects @ terms[:-1]) + offsets + intercepts(terms)
-        scores -= scores.max(axis=1, keepdims=True)
-        chances = np.exp(scores)
-        totals = chances.sum(axis=1)
-        errors = chances * (weights / totals)[:, None] - labels
-        excess = errors.sum(axis=0)
-        slope = np.vstack([effects_back @ (marks_back @ errors) - np.outer(means, excess), excess]) + penalty * terms
-        value = dot(weights, np.log(totals)) - (labels * scores).sum() + penalty / 2 * (terms**2).sum()
-        return value, (slope * scale).ravel()
-
-    work = (marks.nnz + effects.nnz + 10 * len(labels) + 20 * len(used)) * classes
-    terms = minimise(loss, len(scale) * classes, _steps(work)).reshape(-1, classes) * scale
-    return basis[:, used] @ terms[:-1], prior + intercepts(terms)
-
-
-def _steps(work: float) -> int:
-    return int(np.clip(STEP_WORK / work, 25, 100))
 
 
 def _hosts(families: Sequence[Family]) -> dict[Family, Family]:

@@ -23,7 +23,7 @@ SPARE_FEATURES = 16
 LEAST_ROWS, CHOOSING_ROWS, TUNING_ROWS = 4_000, 20_000, 200_000
 CHOOSING_WORK, TUNING_WORK = 8e6, 4e7  # rows × features × classes
 CLEAR_GAIN = 0.002  # in mean loss, to give up counts
-LEAST_WORK, WORK_PER_ROW = 2e8, 1e5
+LEAST_WORK, WORK_PER_ROW = 1e8, 5e4
 FINE_QUANTILES = 16
 
 GAPS = "gaps", (False, True)
@@ -31,7 +31,6 @@ CUTS = "quantiles", (None, 5, 10)
 SMOOTHING = "smoothing", (0.125, 0.5, 2.0, 8.0, 32.0, 128.0)
 LIGHT_SMOOTHING = "smoothing", (0.5, 2.0, 8.0)
 PENALTY = "penalty", (0.002, 0.01, 0.06, 0.3, 1.5, 6.0, 30.0, 150.0, 1000.0)
-TRUST = "trust", (0.0, 0.25, 0.5)
 MEMBERS = "members", (1, 4, 16, 32, 64)
 BLUR = "blur", (0.03, 0.1, 0.25, 0.5, 0.7)
 
@@ -78,7 +77,7 @@ def choose(
     plain = Recipe("counted", features, gaps=missing == "state")
     if not trials.folds:
         return plain, None
-    first = trials.folds[0][0]
+    first = trials.folds[0].builder
     uncut = [name for name, variable in rows.variables.items() if variable.uncut]
     gaussian = len(rows.numbers) > len(uncut)
     gapped = missing is None and bool(rows.tally.missing.keys() - {first.target.name})
@@ -92,11 +91,11 @@ def choose(
     narrowing = [fewer] if features > MOST_LINKED else []
     start = replace(plain, quantiles=5 if uncut else None)
     counting = [*gaps, *narrowing, depth, *smoothing, *cuts, fewer, depth, *smoothing]
-    best = trials.descend(start, counting, work * (3 if keep_counts or gaussian else 0.7))
+    best = trials.descend(start, counting, work * (4 if keep_counts or gaussian else 1))
 
     def or_averaged(best: Recipe) -> Recipe:
         aode = replace(best, depth=0, averaged=True)
-        allowed = 1 < best.features <= MOST_AVERAGED and missing != "em"
+        allowed = 1 < best.features <= MOST_AVERAGED and missing != "em" and not trials.is_flawless(best, STEP_GAIN)
         return aode if allowed and trials.beats(aode, best, STEP_GAIN, trials.work + work / 2) else best
 
     if keep_counts or gaussian or trials.is_flawless(best, CLEAR_GAIN):
@@ -105,22 +104,24 @@ def choose(
     features = max(best.features, _at_most(MOST_LINKED, fewer))
     fine = replace(plain, features=features, quantiles=FINE_QUANTILES, gaps=plain.gaps or gapped, smoothing=0.5)
     gaps = [GAPS] if gapped else []
-    _, *finely_cut = first.view(FINE_QUANTILES, False, features).variables.values()
+    _, *finely_cut = first.view(FINE_QUANTILES, fine.gaps, features).variables.values()
     blur = [BLUR] if any(map(ordered_states, finely_cut)) else []
-    mixed = trials.descend(replace(fine, tables="mixed"), [*gaps, MEMBERS, fewer, *blur, *smoothing, MEMBERS], work)
-    # A feature that tells nothing alone may still tell with another, so tuning starts with some to spare.
+    starts = [replace(fine, tables="mixed", members=members) for members in (16, 4, 1)]
+    mixed = trials.descend(next(filter(trials.has_room, starts), starts[-1]), [MEMBERS, fewer], work * 0.7)
     features = max(best.features, mixed.features, _at_most(SPARE_FEATURES, fewer))
     narrowing = [fewer] if features < plain.features else []
-    tuned = trials.descend(
-        replace(fine, tables="tuned", features=features),
-        [*narrowing, depth, TRUST, PENALTY, fewer, depth, TRUST, PENALTY],
-        1.5 * work,
-    )
+    starts = [replace(fine, tables="tuned", features=features, depth=d) for d in (min(best.depth, 1), 0)]
+    tuned = trials.descend(next(filter(trials.has_room, starts)), [depth, *narrowing, PENALTY], work)
+    def contends(r, others):
+        return not any(trials.beats(o, r, trials.loss(r) / 5, until=0) for o in others)
+    if contends(tuned, [best, mixed]):
+        tuned = trials.descend(tuned, [depth, PENALTY, fewer, depth, PENALTY], work)
+    only_mixed = missing == "available" and bool(rows.tally.missing)
+    if contends(mixed, [best] if only_mixed else [best, tuned]):
+        mixed = trials.descend(mixed, [*blur, MEMBERS, *gaps, fewer, *smoothing, *blur, MEMBERS], work)
     until = trials.work + work / 2
-    rival = mixed if (missing == "available" and rows.tally.missing) or trials.beats(mixed, tuned, 0, until) else tuned
-    if not trials.beats(rival, best, trials.loss(best) / 4, until=0):
-        best = or_averaged(best)
+    rival = mixed if only_mixed or trials.beats(mixed, tuned, 0, until) else tuned
     if not trials.beats(rival, best, CLEAR_GAIN, until):
-        return best, None
+        return or_averaged(best), None
     counted = Recipe("counted", rival.features, rival.intervals, rival.gaps, smoothing=2.0)
     return rival, trials.descend(counted, [depth, LIGHT_SMOOTHING, depth], work / 3)

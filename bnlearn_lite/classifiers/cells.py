@@ -42,13 +42,13 @@ def indicators(rows: Rows, families: Sequence[Family]) -> tuple[sparse.csr_array
 
 
 def softmax(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From logs by row and alternative: the shares by alternative and row, and the log of each row's total."""
-    shares = np.array(logs.T, order="C")  # NumPy sums along a short last axis slowly
-    top = shares.max(axis=0)
-    shares -= top
-    np.exp(np.maximum(shares, -50, out=shares), out=shares)  # subnormal numbers are slow too
-    totals = shares.sum(axis=0)
-    shares /= totals
+    """Each row of logs as shares, and the log of its total."""
+    # NumPy reduces along a short last axis slowly, and is slow with subnormal numbers too.
+    top = logs.max(axis=1) if logs.shape[1] > 24 else np.ascontiguousarray(logs.T).max(axis=0)
+    shares = logs - top[:, None]
+    np.exp(np.maximum(shares, -50, out=shares), out=shares)
+    totals = np.einsum("rc->r", shares)
+    shares /= totals[:, None]
     return shares, top + np.log(totals)
 
 

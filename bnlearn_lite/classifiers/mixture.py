@@ -86,8 +86,8 @@ def fit_mixture(rows: Rows, size: int, blur: float, strength: float, seed: int) 
         for width in [*(max(blur, early) for early in EARLY_BLURS), *[blur] * LATE_STEPS]:
             logs = marks @ np.log(shares(belonging, width, light_prior)).reshape(-1, size)
             logs += np.log(by_class @ belonging + 0.5 / size / unit).take(classes, axis=0)
-            chances = softmax(logs)[0].T
-            belonging = np.multiply(chances, light, order="C")
+            chances = softmax(logs)[0]
+            belonging = chances * light
         belonging = chances * weights
     masses = by_class @ belonging + 0.5 / size
     return Mixture([target, *features], masses / masses.sum(), shares(belonging, blur, prior))

@@ -9,7 +9,6 @@ import numpy as np
 from ..data.rows import Rows, code_type
 from ..data.variables import Variable
 from ..errors import counted
-from ..inference.prepared import prepare
 from ..learning.counting import count, family_cells
 from ..learning.cuts import Sketch, buckets_for
 from ..learning.estimators import Estimator
@@ -17,14 +16,11 @@ from ..learning.fitting import with_tables
 from ..model.kinds import DiscreteTable
 from ..model.record import Fitted
 from ..model.space import Model, families_of
-from .backoff import log_likelihoods, log_prior
-from .cells import softmax
 from .graphs import Parents, augmented, averaged, grow, linkable, one_dependence
 from .mixture import fit_mixture
 from .pairs import PairCounts, pair_families, tileable
 from .tuning import Tuner
 
-CALL_WORK = 1e5  # what a few dozen calls to NumPy cost, however small their arrays, in multiplications
 MOST_CELLS = 600_000  # in all of a model's tables, unless naive Bayes alone needs more
 MOST_EFFECTS = 2_000_000
 MOST_LINKED = 64  # only so many features, the most informative, get or become parents
@@ -40,11 +36,10 @@ class Recipe:
     gaps: bool = False  # missing cells have a state
     depth: int = 0  # a feature's parents beside the target
     averaged: bool = False  # as AODE
-    smoothing: float = 8.0
-    penalty: float = 0.3
-    trust: float = 0.0
+    smoothing: float = 2.0
+    penalty: float = 1.5
     members: int = 1
-    blur: float = 0.25
+    blur: float = 0.5
 
     @property
     def intervals(self) -> int | None:
@@ -113,7 +108,6 @@ class Builder:
         self.sketch, self.cut, self.view = cache(self._sketch), cache(self._cut), cache(self._view)
         self.gains, self.parents = cache(self._gains), cache(self._parents)
         self.tuner = lru_cache(maxsize=3)(self._tuner)
-        self.work = 0.0  # of the trials so far, in multiplications or what takes as long
 
     def on(self, part: Rows) -> "Builder":
         """For some of the rows. It shares our quantiles, which tell nothing of the other rows' classes."""
@@ -127,7 +121,6 @@ class Builder:
         if quantiles and self.whole:
             return self.whole.cut(name, quantiles)
         variable = self.rows.variables[name]
-        self.work += 10 * CALL_WORK + 200 * len(self.rows) * self.target.size
         return variable.cut(self.sketch(name).cuts(quantiles, variable.dated))
 
     def _view(self, quantiles: int | None, gaps: bool, features: int | None) -> Rows:
@@ -171,7 +164,6 @@ class Builder:
             if shape.tables == "tuned":  # a cell is a sum of about three effects for each member of its family
                 room = min(room, MOST_EFFECTS / len(features) / 3 ** (shape.depth + 1))
             parents = grow([features[at] for at in places], gains[np.ix_(places, places)], shape.depth, room)
-            self.work += len(places) * CALL_WORK
         return {**parents, **{feature.name: () for feature in features if feature.name not in parents}}
 
     def _tuner(self, shape: Recipe) -> Tuner:
@@ -199,31 +191,6 @@ class Builder:
         priors = self.estimator.priors
         return replace(self.estimator, priors={v.name: priors[v.name] for v in variables if v.name in priors})
 
-    def chances(self, recipe: Recipe, test: Rows) -> np.ndarray:
-        """Each class's probability in each of other rows. Where it can, a trial works on arrays and builds no model."""
-        rows, graphs = self.graphs(recipe)
-        test, features, classes = encoded(test, list(rows.variables.values())), recipe.features, self.target.size
-        if recipe.tables == "tuned":
-            tuner = self.tuner(recipe.shape)
-            before = tuner.steps
-            logs = tuner.trial(test, recipe.penalty, recipe.trust)
-            self.work += (tuner.steps - before + 10) * (tuner.step_work + 2 * CALL_WORK)
-        elif recipe.tables == "mixed":
-            logs = fit_mixture(rows, recipe.members, recipe.blur, recipe.smoothing, self.seed).log_joints(test)
-            states = sum(variable.size for variable in rows.variables.values())
-            per_member = len(rows) * (features + 10) * 6 + len(test) * classes * (features + 10) / 3 + 100 * states * classes
-            self.work += 40 * CALL_WORK + (recipe.members + 8) * per_member
-        elif self.estimator is None and not rows.numbers and not rows.forced:
-            members = [log_likelihoods(rows, test, parents, recipe.smoothing) for parents in graphs.values()]
-            logs = np.logaddexp.reduce(members) + log_prior(rows, recipe.smoothing)
-            levels = len(graphs) * (2 + recipe.depth + recipe.averaged)
-            self.work += levels * (3 * CALL_WORK + 8 * features * (len(rows) + len(test) * classes))
-        else:
-            test.codes[0] = -1
-            self.work += len(graphs) * features * (5 * CALL_WORK + 10 * (len(rows) + len(test) * classes))
-            return np.nan_to_num(prepare(self.model(recipe, Fitted())).posterior(test, (self.target.name,)).values)
-        return softmax(logs.astype(float))[0]
-
     def model(self, recipe: Recipe, record: Fitted) -> Model:
         rows, graphs = self.graphs(recipe)
         if recipe.tables == "mixed":
@@ -231,7 +198,7 @@ class Builder:
         variables = list(rows.variables.values())
         networks = [augmented(variables, parents) for parents in graphs.values()]
         if recipe.tables == "tuned":
-            tables = self.tuner(recipe.shape).tables(recipe.penalty, recipe.trust)
+            tables = self.tuner(recipe.shape).tables(recipe.penalty)
             return networks[0].rebuilt(cpts=tables, fitted=record)
         statistics = count(rows, families_of(networks))
         estimator = self.estimator_for(recipe, variables)

@@ -10,13 +10,14 @@ import numpy as np
 
 from ..data.rows import Rows
 from .folds import cases_of, stratified
+from .inner_fold import InnerFold
 from .recipes import Builder, Recipe
 
 FOLDS = 5
 ENOUGH_TESTED = 2_000  # rows; once so many have been held out, further folds add little
 STEP_GAIN = 0.0005  # in mean loss, to change a setting
 # In standard errors of the mean gain: to win on all the folds, to win on the first few, and to lose on them.
-WINNING, WINNING_EARLY, LOSING_EARLY = 0.5, 2.5, -0.5
+WINNING, WINNING_EARLY, LOSING_EARLY = 0.5, 2.0, -0.25
 
 Grid = tuple[str, Sequence[Any]]  # a field of a recipe, and its values in order
 
@@ -26,33 +27,33 @@ class Trials:
 
     def __init__(self, whole: Builder, advance: Callable[[float], None]) -> None:
         rows, weights, self.advance = whole.rows, whole.rows.frequencies(), advance
-        self.folds: list[tuple[Builder, Rows]] = []
+        self.folds: list[InnerFold] = []
         # The rows come shuffled by the seed, so the folds need none of their own.
         for held in islice(stratified(rows.codes[0], weights, FOLDS, 0), math.ceil(FOLDS * ENOUGH_TESTED / len(rows))):
             training, test = _part(rows, weights - held), _part(rows, held)
             if len(training) and len(test):
-                self.folds.append((whole.on(training), test))
+                self.folds.append(InnerFold(whole.on(training), test))
         self.losses: dict[Recipe, list[np.ndarray]] = {}
 
     @property
     def work(self) -> float:
-        return sum(builder.work for builder, _ in self.folds)
+        return sum(fold.work for fold in self.folds)
 
     def _row_losses(self, recipe: Recipe, folds: int) -> np.ndarray:
         """The Brier score, which follows accuracy with less noise, and a little log loss against overconfidence."""
         known = self.losses.setdefault(recipe, [])
-        for builder, test in self.folds[len(known) : folds]:
-            chances = builder.chances(recipe, test)
-            of_truth = chances[test.codes[0], np.arange(len(test))]
-            known.append((chances**2).sum(axis=0) - 2 * of_truth + 1 - 0.1 * np.log(np.maximum(of_truth, 1e-9)))
+        for fold in self.folds[len(known) : folds]:
+            chances = fold.chances(recipe)
+            of_truth = chances[np.arange(len(chances)), fold.test.codes[0]]
+            known.append((chances**2).sum(axis=1) - 2 * of_truth + 1 - 0.1 * np.log(np.maximum(of_truth, 1e-9)))
             self.advance(1)
         return np.concatenate(known[:folds])
 
     def _weights(self, folds: int) -> np.ndarray:
-        return np.concatenate([test.frequencies() for _, test in self.folds[:folds]])
+        return np.concatenate([fold.test.frequencies() for fold in self.folds[:folds]])
 
     def has_room(self, recipe: Recipe) -> bool:
-        return recipe in self.losses or self.folds[0][0].has_room(recipe)
+        return recipe in self.losses or self.folds[0].builder.has_room(recipe)
 
     def loss(self, recipe: Recipe) -> float:
         """The mean over the folds that it has run on, or else the first."""
@@ -87,7 +88,7 @@ class Trials:
 
     def descend(self, recipe: Recipe, grids: Sequence[Grid], work: float) -> Recipe:
         """Move each field in turn along its grid of values, either way, while that helps and the work lasts."""
-        until = self.work + work
+        until = self.work + work  # the second half goes to further steps, and not to surer verdicts
         for field, grid in grids:
             before, start = recipe, grid.index(getattr(recipe, field))
             for onward in (grid[start + 1 :], grid[:start][::-1]):
@@ -95,7 +96,7 @@ class Trials:
                     step = replace(recipe, **{field: value})
                     if self.work >= until or self.is_flawless(recipe, STEP_GAIN):
                         return recipe
-                    if self.beats(step, recipe, STEP_GAIN, until):
+                    if self.beats(step, recipe, STEP_GAIN, until - work / 2):
                         recipe = step
                     # Among many useless features, halving them may tell only after several steps.
                     elif field != "features" or self.beats(recipe, step, self.loss(recipe) / 10, until=0):

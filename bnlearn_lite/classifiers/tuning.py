@@ -5,6 +5,7 @@ is a convex problem, and its answer can be written as ordinary tables again.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,23 +15,30 @@ from ..learning.counting import count
 from ..learning.estimators import backoff_prior
 from ..model.kinds import DiscreteTable
 from ..model.kinds.dirichlet import estimate
-from .backoff import log_likelihoods
 from .cells import FLOAT, indicators, softmax
 from .descent import dot, minimise
 from .effects import basis
 from .graphs import Parents
 
 BACKOFF = 4.0  # of the counted tables that tuning starts from
-STEP_WORK = 1e9  # multiplications in one optimisation, which bounds its steps
-TOLERANCE, TRIAL_TOLERANCE = 1e-4, 2e-3
+MOST_STEPS = 100
 Arrays = dict[Family, np.ndarray]  # the class is each one's first axis, and the family () is the class alone
+
+
+class Effort(NamedTuple):
+    tolerance: float
+    work: float  # in multiplications, which bounds the steps
+    fewest_steps: int
+
+
+ROUGH, CLOSE = Effort(2e-3, 5e7, 12), Effort(1e-4, 1.5e8, 25)
 
 
 class Tuner:
     """Maximises Σ log P(class | features) − `penalty`/2 · |change|² over one graph. The target is the first variable.
 
-    The change is from the counted tables, with their log odds multiplied by `trust`. Nothing fits the
-    features' own distribution, so the tables are good for complete rows alone.
+    The change is from tables that are the same for every class. Nothing fits the features' own distribution, so the
+    tables are good for complete rows alone.
     """
 
     def __init__(self, rows: Rows, parents: Parents) -> None:
@@ -47,58 +55,49 @@ class Tuner:
         # Centred effects, scaled by their curvature, take far fewer steps.
         self.means = (self.effects.T @ mass[seen]).astype(FLOAT)
         self.variances = np.append(np.maximum(self.effects.power(2).T @ mass[seen] - self.means**2, 0), 1)
-        self.prior = np.log(np.bincount(rows.codes[0], weights, self.target.size) + 0.5)
+        self.prior = np.log(np.bincount(rows.codes[0], weights, self.target.size) + 0.5).astype(FLOAT)
         # Each effect's size by class, and last the intercepts. A fit starts from those of the one before.
         self.terms = np.zeros((len(used) + 1, self.target.size), FLOAT)
         self.step_work = (self.marks.nnz + self.effects.nnz + 10 * len(rows) + 20 * len(used)) * self.target.size
         self.steps = 0
 
-    def trial(self, test: Rows, penalty: float, trust: float) -> np.ndarray:
+    def trial(self, test: Rows, penalty: float) -> np.ndarray:
         """The logs of the classes' odds by row and class, from a rough fit."""
-        change, intercepts = self._fit(penalty, trust, TRIAL_TOLERANCE)
-        return indicators(test, self.families)[0] @ change + intercepts + self._trusted(test, trust)
+        change, intercepts = self._fit(penalty, ROUGH)
+        return indicators(test, self.families)[0] @ change + intercepts
 
-    def tables(self, penalty: float, trust: float) -> dict[str, DiscreteTable]:
-        change, intercepts = self._fit(penalty, trust, TOLERANCE)
-        statistics = count(self.rows, [(self.target.name, *family) for family in self.families])
+    def tables(self, penalty: float) -> dict[str, DiscreteTable]:
+        change, intercepts = self._fit(penalty, CLOSE)
+        statistics = count(self.rows, self.families)
         logs: Arrays = {(): intercepts}
         for family, cells in zip(self.families, np.split(change, self.starts[1:-1]), strict=True):
-            whole = (self.target.name, *family)
-            counts = statistics.dense(whole).reshape(statistics.sizes(whole))
-            pooled = _counted_logs(counts.sum(axis=0, keepdims=True))
-            logs[family] = pooled + trust * (_counted_logs(counts) - pooled) + cells.T.reshape(counts.shape)
+            counts, sizes = statistics.dense(family), statistics.sizes(family)
+            pooled = estimate(counts, backoff_prior(counts, sizes[:-1], BACKOFF), mode=False)
+            logs[family] = np.log(pooled).reshape(sizes) + cells.T.reshape(-1, *sizes)
         tables = {}
         for family, values in _conditionals(logs).items():
             *given, name = (self.target.name, *family)
             tables[name] = DiscreteTable(tuple(given), np.maximum(values.reshape(-1, values.shape[-1]), 1e-300))
         return tables
 
-    def _trusted(self, rows: Rows, trust: float) -> np.ndarray:
-        """What the counted tables add to each row's logs."""
-        if not trust:
-            return np.zeros((len(rows), self.target.size))
-        logs = log_likelihoods(self.rows, rows, self.parents, BACKOFF)
-        return trust * (logs - logs.max(axis=1, keepdims=True))
-
-    def _fit(self, penalty: float, trust: float, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+    def _fit(self, penalty: float, effort: Effort) -> tuple[np.ndarray, np.ndarray]:
         """Ridge logistic regression. Gives each cell's change, and each class's intercept."""
         rows, classes, marks, effects, means = self.rows, self.target.size, self.marks, self.effects, self.means
         unit = max(float(rows.frequencies().mean()), 1)  # keeps great weights within single precision
         weights, penalty = (rows.frequencies() / unit).astype(FLOAT), max(penalty / unit, 1e-8)
         scale = ((self.variances * weights.sum() / (5 * classes) + penalty)[:, None] ** -0.5).astype(FLOAT)
-        offsets = (self._trusted(rows, trust) + self.prior).astype(FLOAT)
         truths = np.arange(len(rows)) * classes + rows.codes[0]
         marks_back, effects_back = marks.T, effects.T
 
         def intercepts(terms: np.ndarray) -> np.ndarray:
-            return terms[-1] - np.einsum("e,ec->c", means, terms[:-1])
+            return self.prior + terms[-1] - np.einsum("e,ec->c", means, terms[:-1])
 
         def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
             self.steps += 1
             terms = point.reshape(-1, classes) * scale
-            scores = marks @ (effects @ terms[:-1]) + offsets + intercepts(terms)
+            scores = marks @ (effects @ terms[:-1]) + intercepts(terms)
             chances, log_totals = softmax(scores)
-            errors = np.ascontiguousarray((chances * weights).T)
+            errors = chances * weights[:, None]
             errors.ravel()[truths] -= weights
             excess = np.einsum("rc->c", errors)
             slope = penalty * terms
@@ -107,14 +106,10 @@ class Tuner:
             slope[-1] += excess
             return value, (slope * scale).ravel()
 
-        steps = int(np.clip(STEP_WORK / self.step_work, 25, 100))
-        self.terms = minimise(loss, (self.terms / scale).ravel(), steps, tolerance).reshape(-1, classes) * scale
-        return self.basis @ self.terms[:-1], self.prior + intercepts(self.terms)
-
-
-def _counted_logs(counts: np.ndarray) -> np.ndarray:
-    flat = counts.reshape(-1, counts.shape[-1])
-    return np.log(estimate(flat, backoff_prior(flat, counts.shape[:-1], BACKOFF), mode=False)).reshape(counts.shape)
+        steps = int(np.clip(effort.work / self.step_work, effort.fewest_steps, MOST_STEPS))
+        point = minimise(loss, (self.terms / scale).ravel(), steps, effort.tolerance)
+        self.terms = point.reshape(-1, classes) * scale
+        return self.basis @ self.terms[:-1], intercepts(self.terms)
 
 
 def _hosts(families: Sequence[Family]) -> dict[Family, Family]:

@@ -1,11 +1,12 @@
 """Choosing a classifier by cross-validation on a sample of the training rows.
 
-Effort is bounded by the size of the problem and never by the clock, so a seed fixes the result.
+Effort is bounded by counted work, in proportion to the rows, and never by the clock, so a seed fixes the result.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -23,11 +24,11 @@ SPARE_FEATURES = 16
 LEAST_ROWS, CHOOSING_ROWS, TUNING_ROWS = 4_000, 20_000, 200_000
 CHOOSING_WORK, TUNING_WORK = 8e6, 4e7  # rows × features × classes
 CLEAR_GAIN = 0.002  # in mean loss, to give up counts
-LEAST_WORK, WORK_PER_ROW = 1e8, 5e4
+LEAST_WORK, WORK_PER_ROW = 1e8, 5e4  # in multiplications, for one stage of the search
 FINE_QUANTILES = 16
 
 GAPS = "gaps", (False, True)
-CUTS = "quantiles", (None, 5, 10)
+CUTS = "quantiles", (10, 5, None)
 SMOOTHING = "smoothing", (0.125, 0.5, 2.0, 8.0, 32.0, 128.0)
 LIGHT_SMOOTHING = "smoothing", (0.5, 2.0, 8.0)
 PENALTY = "penalty", (0.002, 0.01, 0.06, 0.3, 1.5, 6.0, 30.0, 150.0, 1000.0)
@@ -60,10 +61,6 @@ def affordable(sample: Rows, most: int, work: float) -> Rows:
     return sample.take(slice(max(LEAST_ROWS, min(most, int(work / per_row)))))
 
 
-def _at_most(limit: int, grid: Grid) -> int:
-    return max(value for value in grid[1] if value <= limit)
-
-
 def choose(
     whole: Builder, missing: str | None, keep_counts: bool, advance: Callable[[float], None]
 ) -> tuple[Recipe, Recipe | None]:
@@ -71,57 +68,89 @@ def choose(
 
     That other comes with a counted one over the same variables, for all the questions that it was not tuned for.
     """
-    rows, trials = whole.rows, Trials(whole, advance)
-    work = LEAST_WORK + WORK_PER_ROW * len(rows)
-    features = min(len(rows.variables) - 1, MOST_FEATURES)
-    plain = Recipe("counted", features, gaps=missing == "state")
+    trials = Trials(whole, advance)
+    search = _Search(whole, trials, missing)
     if not trials.folds:
-        return plain, None
-    first = trials.folds[0].builder
-    uncut = [name for name, variable in rows.variables.items() if variable.uncut]
-    gaussian = len(rows.numbers) > len(uncut)
-    gapped = missing is None and bool(rows.tally.missing.keys() - {first.target.name})
-    fewer = ("features", sorted({math.ceil(features / 2**halvings) for halvings in range(10)}, reverse=True))
-    depth = ("depth", (0, 1) if gaussian else (0, 1, 2, 3, 4))
-    smoothing = [SMOOTHING] if first.estimator is None else []
+        return search.plain, None
+    only_counted = keep_counts or not search.all_discrete
+    counted = search.counted(stages=4 if only_counted else 1)
+    if not (only_counted or trials.is_flawless(counted, CLEAR_GAIN)):
+        rival = search.without_counts(counted)
+        if search.beats(rival, counted, CLEAR_GAIN):
+            return rival, search.counted_beside(rival, counted.depth)
+    return search.or_averaged(counted), None
 
-    # Counting with a state for missing cells would make a class of the rows that have none.
-    gaps = [GAPS] if gapped and first.target.name not in rows.tally.missing else []
-    cuts = [CUTS] if uncut else []
-    narrowing = [fewer] if features > MOST_LINKED else []
-    start = replace(plain, quantiles=5 if uncut else None)
-    counting = [*gaps, *narrowing, depth, *smoothing, *cuts, fewer, depth, *smoothing]
-    best = trials.descend(start, counting, work * (4 if keep_counts or gaussian else 1))
 
-    def or_averaged(best: Recipe) -> Recipe:
-        aode = replace(best, depth=0, averaged=True)
-        allowed = 1 < best.features <= MOST_AVERAGED and missing != "em" and not trials.is_flawless(best, STEP_GAIN)
-        return aode if allowed and trials.beats(aode, best, STEP_GAIN, trials.work + work / 2) else best
+class _Search:
+    """Where each family of recipes starts, and which settings it tries in what order."""
 
-    if keep_counts or gaussian or trials.is_flawless(best, CLEAR_GAIN):
-        return or_averaged(best), None
+    def __init__(self, whole: Builder, trials: Trials, missing: str | None) -> None:
+        rows, self.whole, self.trials, self.missing = whole.rows, whole, trials, missing
+        self.work = LEAST_WORK + WORK_PER_ROW * len(rows)
+        features = min(len(rows.variables) - 1, MOST_FEATURES)
+        self.plain = Recipe("counted", features, gaps=missing == "state")
+        self.uncut = [name for name, variable in rows.variables.items() if variable.uncut]
+        self.all_discrete = len(rows.numbers) == len(self.uncut)
+        self.gapped = missing is None and bool(rows.tally.missing.keys() - {whole.target.name})
+        self.fewer = ("features", sorted({math.ceil(features / 2**halvings) for halvings in range(10)}, reverse=True))
+        self.depth = ("depth", (0, 1, 2, 3, 4) if self.all_discrete else (0, 1))
 
-    features = max(best.features, _at_most(MOST_LINKED, fewer))
-    fine = replace(plain, features=features, quantiles=FINE_QUANTILES, gaps=plain.gaps or gapped, smoothing=0.5)
-    gaps = [GAPS] if gapped else []
-    _, *finely_cut = first.view(FINE_QUANTILES, fine.gaps, features).variables.values()
-    blur = [BLUR] if any(map(ordered_states, finely_cut)) else []
-    starts = [replace(fine, tables="mixed", members=members) for members in (16, 4, 1)]
-    mixed = trials.descend(next(filter(trials.has_room, starts), starts[-1]), [MEMBERS, fewer], work * 0.7)
-    features = max(best.features, mixed.features, _at_most(SPARE_FEATURES, fewer))
-    narrowing = [fewer] if features < plain.features else []
-    starts = [replace(fine, tables="tuned", features=features, depth=d) for d in (min(best.depth, 1), 0)]
-    tuned = trials.descend(next(filter(trials.has_room, starts)), [depth, *narrowing, PENALTY], work)
-    def contends(r, others):
-        return not any(trials.beats(o, r, trials.loss(r) / 5, until=0) for o in others)
-    if contends(tuned, [best, mixed]):
-        tuned = trials.descend(tuned, [depth, PENALTY, fewer, depth, PENALTY], work)
-    only_mixed = missing == "available" and bool(rows.tally.missing)
-    if contends(mixed, [best] if only_mixed else [best, tuned]):
-        mixed = trials.descend(mixed, [*blur, MEMBERS, *gaps, fewer, *smoothing, *blur, MEMBERS], work)
-    until = trials.work + work / 2
-    rival = mixed if only_mixed or trials.beats(mixed, tuned, 0, until) else tuned
-    if not trials.beats(rival, best, CLEAR_GAIN, until):
-        return or_averaged(best), None
-    counted = Recipe("counted", rival.features, rival.intervals, rival.gaps, smoothing=2.0)
-    return rival, trials.descend(counted, [depth, LIGHT_SMOOTHING, depth], work / 3)
+    def beats(self, rival: Recipe, holder: Recipe, margin: float) -> bool:
+        return self.trials.beats(rival, holder, margin, until=self.trials.work + self.work / 2)
+
+    def counted(self, stages: int) -> Recipe:
+        # Counting with a state for missing cells would make a class of the rows that have none.
+        gaps = [GAPS] if self.gapped and self.whole.target.name not in self.whole.rows.tally.missing else []
+        cuts = [CUTS] if self.uncut else []
+        smoothing = [SMOOTHING] if self.whole.estimator is None else []
+        narrowing = [self.fewer] if self.plain.features > MOST_LINKED else []
+        grids = [*gaps, *narrowing, self.depth, *smoothing, *cuts, self.fewer, self.depth, *smoothing]
+        return self.trials.descend(replace(self.plain, quantiles=5 if self.uncut else None), grids, stages * self.work)
+
+    def or_averaged(self, counted: Recipe) -> Recipe:
+        if self.missing == "em" or not 1 < counted.features <= MOST_AVERAGED:
+            return counted
+        aode = replace(counted, depth=0, averaged=True)
+        wins = not self.trials.is_flawless(counted, STEP_GAIN) and self.beats(aode, counted, STEP_GAIN)
+        return aode if wins else counted
+
+    def without_counts(self, counted: Recipe) -> Recipe:
+        """A mixture and tuned tables each get a first stage, and a second only if they then contend."""
+        trials, fewer, depth = self.trials, self.fewer, self.depth
+        features = max(counted.features, self._at_most(MOST_LINKED))
+        fine = Recipe("mixed", features, FINE_QUANTILES, self.plain.gaps or self.gapped, smoothing=0.5)
+        _, *finely_cut = trials.folds[0].builder.view(fine.quantiles, fine.gaps, features).variables.values()
+        blur = [BLUR] if any(map(ordered_states, finely_cut)) else []
+        narrowing = [fewer] if counted.features < features else []
+        start = self._with_room(fine, "members", 16, 4, 1)
+        mixed = trials.descend(start, [*narrowing, MEMBERS, *blur], self.work)
+        rivals = [counted]
+
+        tuned = None
+        if not (self.missing == "available" and self.whole.rows.tally.missing):
+            # A feature that tells nothing alone may still tell with another, so tuning starts with some to spare.
+            features = max(counted.features, mixed.features, self._at_most(SPARE_FEATURES))
+            narrowing = [fewer] if features < self.plain.features else []
+            start = self._with_room(replace(fine, tables="tuned", features=features), "depth", min(counted.depth, 1), 0)
+            tuned = trials.descend(start, [depth, *narrowing, PENALTY], self.work)
+            if trials.contends(tuned, counted, mixed):
+                tuned = trials.descend(tuned, [depth, PENALTY, fewer, depth, PENALTY], self.work)
+            rivals.append(tuned)
+
+        if trials.contends(mixed, *rivals):
+            gaps = [GAPS] if self.gapped else []
+            mixed = trials.descend(mixed, [*blur, *gaps, fewer, SMOOTHING, MEMBERS, *blur], self.work)
+        return mixed if tuned is None or self.beats(mixed, tuned, 0) else tuned
+
+    def counted_beside(self, rival: Recipe, depth: int) -> Recipe:
+        counted = Recipe("counted", rival.features, rival.intervals, rival.gaps)
+        start = self._with_room(counted, "depth", min(depth, 1), 0)
+        return self.trials.descend(start, [self.depth, LIGHT_SMOOTHING, self.depth], self.work / 3)
+
+    def _at_most(self, features: int) -> int:
+        return max(value for value in self.fewer[1] if value <= features)
+
+    def _with_room(self, recipe: Recipe, field: str, *values: Any) -> Recipe:
+        """With the first of the values that its tables have room for, or else the last."""
+        recipes = [replace(recipe, **{field: value}) for value in values]
+        return next(filter(self.trials.has_room, recipes), recipes[-1])

@@ -22,13 +22,15 @@ class InnerFold:
     def __init__(self, builder: Builder, test: Rows) -> None:
         self.builder, self.test, self.classes = builder, test, builder.target.size
         self.test_view, self.work = cache(self._test_view), 0.0
+        self.grown: set[Recipe] = set()  # the shapes whose graphs have been paid for
 
     def chances(self, recipe: Recipe) -> np.ndarray:
         """By held-out row and class."""
         rows, _ = self.builder.graphs(recipe)
         test = self.test_view(recipe.intervals, recipe.gaps, recipe.features)
-        if recipe.depth:
-            self.work += min(recipe.features, MOST_LINKED) * CALLS / 2  # to grow the graph
+        if recipe.depth and recipe.shape not in self.grown:
+            self.grown.add(recipe.shape)
+            self.work += min(recipe.features, MOST_LINKED) * CALLS
         if recipe.tables == "tuned":
             logs = self._tuned(recipe, test)
         elif recipe.tables == "mixed":
@@ -43,6 +45,8 @@ class InnerFold:
         """The held-out rows as the training rows are read, without their classes."""
         rows = encoded(self.test, list(self.builder.view(quantiles, gaps, features).variables.values()))
         rows.codes[0] = -1
+        if quantiles is None:  # MDL cuts are each fold's own
+            self.work += 4 * CALLS * min(features, len(self.test.numbers))
         return rows
 
     def _tuned(self, recipe: Recipe, test: Rows) -> np.ndarray:
@@ -61,7 +65,7 @@ class InnerFold:
     def _backed_off(self, recipe: Recipe, rows: Rows, test: Rows) -> np.ndarray:
         graphs = self.builder.graphs(recipe)[1].values()
         levels = len(graphs) * (2 + recipe.depth + recipe.averaged)
-        self.work += levels * (3 * CALLS + 8 * recipe.features * (len(rows) + len(test) * self.classes))
+        self.work += levels * (3 * CALLS + 8 * recipe.features * (2 * len(rows) + len(test) * self.classes))
         members = [log_likelihoods(rows, test, parents, recipe.smoothing) for parents in graphs]
         return np.logaddexp.reduce(members) + log_prior(rows, recipe.smoothing)
 

@@ -63,6 +63,15 @@ class PairCounts:
         return np.round(matrix + matrix.T, 12)  # so that rounding errors break no tie
 
 
+def relevance(rows: Rows, features: Sequence[str]) -> np.ndarray:
+    """I(feature; target) in nats, less what chance alone would give. The target is the first variable."""
+    from .cells import indicators  # late, since it loads SciPy
+
+    marks, starts = indicators(rows, [(name,) for name in features])
+    labels = indicators(rows, [(next(iter(rows.variables)),)])[0].toarray() * rows.frequencies()[:, None]
+    return np.round(_information((marks.T @ labels)[:, None], starts[:-1], np.array([0]), corrected=True)[:, 0], 12)
+
+
 def _tiles(rows: Rows, features: Sequence[str]) -> dict[tuple[Family, Family], np.ndarray]:
     """The product is a sparse one, which needs no BLAS, whose threads could change a sum of weights."""
     from .cells import indicators  # late, since it loads SciPy

@@ -13,12 +13,11 @@ from ..learning.counting import count, family_cells
 from ..learning.cuts import Sketch, buckets_for
 from ..learning.estimators import Estimator
 from ..learning.fitting import with_tables
-from ..model.kinds import DiscreteTable
 from ..model.record import Fitted
 from ..model.space import Model, families_of
 from .graphs import Parents, augmented, averaged, grow, linkable, one_dependence
 from .mixture import fit_mixture
-from .pairs import PairCounts, pair_families, tileable
+from .pairs import PairCounts, pair_families, relevance, tileable
 from .tuning import Tuner
 
 MOST_CELLS = 600_000  # in all of a model's tables, unless naive Bayes alone needs more
@@ -138,11 +137,12 @@ class Builder:
     @cached_property
     def ranking(self) -> list[str]:
         rows = self._view(5, True, None)
-        pairs = count(rows, [(self.target.name, name) for name in list(rows.variables)[1:] if name not in rows.numbers])
-        worth = {family[-1]: DiscreteTable.information(pairs, family, corrected=True) for family in pairs.families}
-        return sorted(
-            list(rows.variables)[1:], key=lambda name: -round(worth.get(name, np.inf), 12)
-        )  # texts come first
+        for name in rows.forced.keys() & rows.variables.keys() - {self.target.name}:
+            rows[name][rows.forced[name]] = -1  # what an experiment set tells nothing of the class
+        _, *features = rows.variables
+        discrete = [name for name in features if name not in rows.numbers]
+        worth = dict(zip(discrete, relevance(rows, discrete), strict=True)) if discrete else {}
+        return sorted(features, key=lambda name: -worth.get(name, np.inf))  # texts come first
 
     def _gains(self, quantiles: int | None, gaps: bool, features: int) -> np.ndarray:
         rows = self.view(quantiles, gaps, features)

@@ -15,6 +15,7 @@ from .recipes import Builder, Recipe
 
 FOLDS = 5
 ENOUGH_TESTED = 2_000  # rows; once so many have been held out, further folds add little
+FEWEST_TESTED = 120  # before any verdict, since the standard error of fewer says little
 STEP_GAIN = 0.0005  # in mean loss, to change a setting
 # In standard errors of the mean gain: to win on all the folds, to win on the first few, and to lose on them.
 WINNING, WINNING_EARLY, LOSING_EARLY = 0.5, 2.0, -0.25
@@ -73,7 +74,7 @@ class Trials:
         if not (self.has_room(rival) and self.has_room(holder)):
             return self.has_room(rival)
         known = min(len(self.losses.get(recipe, ())) for recipe in (rival, holder))
-        for folds in range(max(known, min(len(self.folds), self.fewest)), len(self.folds) + 1):
+        for folds in range(max(known, self._fewest_folds), len(self.folds) + 1):
             gains, weights = self._row_losses(holder, folds) - self._row_losses(rival, folds), self._weights(folds)
             gain = np.average(gains, weights=weights)
             error = math.sqrt(np.average((gains - gain) ** 2, weights=weights) / cases_of(weights).sum())
@@ -82,9 +83,12 @@ class Trials:
         return bool(gain > max(margin, WINNING * error))
 
     @property
-    def fewest(self) -> int:
-        """The folds before a first verdict: a standard error of a few rows says little."""
-        return math.ceil(100 / cases_of(self._weights(1)).sum())
+    def _fewest_folds(self) -> int:
+        return min(len(self.folds), math.ceil(FEWEST_TESTED / cases_of(self._weights(1)).sum()))
+
+    def contends(self, recipe: Recipe, *others: Recipe) -> bool:
+        """Whether none of the others is so far ahead that finer settings would hardly catch it."""
+        return not any(self.beats(other, recipe, self.loss(recipe) / 5, until=0) for other in others)
 
     def descend(self, recipe: Recipe, grids: Sequence[Grid], work: float) -> Recipe:
         """Move each field in turn along its grid of values, either way, while that helps and the work lasts."""

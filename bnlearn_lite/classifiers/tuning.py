@@ -58,7 +58,7 @@ class Tuner:
         self.prior = np.log(np.bincount(rows.codes[0], weights, self.target.size) + 0.5).astype(FLOAT)
         # Each effect's size by class, and last the intercepts. A fit starts from those of the one before.
         self.terms = np.zeros((len(used) + 1, self.target.size), FLOAT)
-        self.step_work = (self.marks.nnz + self.effects.nnz + 10 * len(rows) + 20 * len(used)) * self.target.size
+        self.step_work = (self.marks.nnz + self.effects.nnz + 10 * len(rows) + 20 * len(used)) * (self.target.size + 2)
         self.steps = 0
 
     def trial(self, test: Rows, penalty: float) -> np.ndarray:

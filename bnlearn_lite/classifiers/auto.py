@@ -16,7 +16,7 @@ from ..errors import DataError, quoted
 from ..sources.base import Source
 from .cells import ordered_states
 from .recipes import MOST_LINKED, Builder, Recipe
-from .trials import STEP_GAIN, Grid, Trials
+from .trials import STEP_GAIN, Trials
 
 MOST_FEATURES = 512
 MOST_AVERAGED = 24
@@ -24,7 +24,7 @@ SPARE_FEATURES = 16
 LEAST_ROWS, CHOOSING_ROWS, TUNING_ROWS = 4_000, 20_000, 200_000
 CHOOSING_WORK, TUNING_WORK = 8e6, 4e7  # rows × features × classes
 CLEAR_GAIN = 0.002  # in mean loss, to give up counts
-LEAST_WORK, WORK_PER_ROW = 1e8, 5e4  # in multiplications, for one stage of the search
+LEAST_WORK, WORK_PER_ROW = 6e7, 5e4  # in multiplications, for one stage of the search
 FINE_QUANTILES = 16
 
 GAPS = "gaps", (False, True)

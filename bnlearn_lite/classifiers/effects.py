@@ -38,7 +38,7 @@ def basis(variables: Mapping[str, Variable], families: Sequence[Family]) -> spar
 def _axis(size: int, ordered: int) -> tuple[np.ndarray, np.ndarray, int]:
     """By state, the effects that it has and how much of each, padded with zeros; and the number of effects.
 
-    All states have a constant. An ordered one has a slope and the two nearest knots, and any other an effect of its own.
+    All states have a constant. An ordered one has a slope and the two nearest knots, and any other its own effect.
     """
     knots = min(KNOTS, ordered)
     shared = 2 + knots if ordered else 1

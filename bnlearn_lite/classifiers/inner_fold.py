@@ -35,7 +35,7 @@ class InnerFold:
             logs = self._tuned(recipe, test)
         elif recipe.tables == "mixed":
             logs = self._mixed(recipe, rows, test)
-        elif self.builder.estimator is None and not rows.numbers and not rows.forced:
+        elif self.builder.estimator is None and not rows.numbers:
             logs = self._backed_off(recipe, rows, test)
         else:
             return self._by_inference(recipe, test)
@@ -70,7 +70,7 @@ class InnerFold:
         return np.logaddexp.reduce(members) + log_prior(rows, recipe.smoothing)
 
     def _by_inference(self, recipe: Recipe, test: Rows) -> np.ndarray:
-        """For a stated estimator, other kinds of variable, and experiments."""
+        """For a stated estimator, and for other kinds of variable."""
         tables = recipe.features * (recipe.features if recipe.averaged else 1)
         self.work += tables * (5 * CALLS + 10 * (len(self.builder.rows) + len(test) * self.classes))
         model = prepare(self.builder.model(recipe, Fitted()))

@@ -30,7 +30,10 @@ class Mixture:
     def log_joints(self, rows: Rows) -> np.ndarray:
         """log P(class, features) by row and class."""
         marks, _ = indicators(rows, [(feature.name,) for feature in self.variables[1:]])
-        logs, masses = np.log(self.tables).reshape(len(self.tables), -1).astype(FLOAT), np.log(self.masses).astype(FLOAT)
+        logs, masses = (
+            np.log(self.tables).reshape(len(self.tables), -1).astype(FLOAT),
+            np.log(self.masses).astype(FLOAT),
+        )
         step, parts = max(1, AT_ONCE // masses.size), []
         for start in range(0, len(rows), step):
             by_cluster = marks[start : start + step] @ logs + masses.ravel()
@@ -82,10 +85,11 @@ def fit_mixture(rows: Rows, size: int, blur: float, strength: float, seed: int) 
     if size > 1:
         unit = max(float(weights.mean()), 1)  # keeps great weights within single precision
         light, light_prior = (weights / unit).astype(FLOAT), np.maximum(prior / unit, 1e-20).astype(FLOAT)
-        belonging = _founders(classes, weights[:, 0], size, seed) / FLOAT(unit)
+        one_case = max(1 / unit, 1e-12)
+        belonging = _founders(classes, weights[:, 0], size, seed) * one_case
         for width in [*(max(blur, early) for early in EARLY_BLURS), *[blur] * LATE_STEPS]:
             logs = marks @ np.log(shares(belonging, width, light_prior)).reshape(-1, size)
-            logs += np.log(by_class @ belonging + 0.5 / size / unit).take(classes, axis=0)
+            logs += np.log(by_class @ belonging + one_case / 2 / size).take(classes, axis=0)
             chances = softmax(logs)[0]
             belonging = chances * light
         belonging = chances * weights

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.rows import Rows
-from ..data.statistics import Family, Statistics
+from ..data.statistics import Counts, Family, Statistics
 from ..data.variables import Variable
 from ..learning.counting import count
 from ..model.kinds import kind_of
 from ..progress import tracked
 
+AT_ONCE = 4096  # pairs that no tile holds, between reports of progress
 TILE = 32  # features along a tile's side
 MOST_TILED_STATES, MOST_TILED_CELLS = 16, 4096  # of a feature, and of its table with a feature like it
 
@@ -42,7 +43,11 @@ class PairCounts:
 
     @classmethod
     def of(cls, rows: Rows, tiled: Sequence[str], others: Sequence[Family]) -> "PairCounts":
-        return cls(_tiles(rows, tiled) if tiled else {}, count(rows, others))
+        counts: dict[Family, Counts] = {}
+        starts = range(0, len(others), AT_ONCE)
+        for start in tracked(starts, "Counting pairs of columns", len(starts)):
+            counts |= count(rows, others[start : start + AT_ONCE]).families
+        return cls(_tiles(rows, tiled) if tiled else {}, Statistics(rows.variables, counts, rows.tally))
 
     def __add__(self, other: "PairCounts") -> "PairCounts":
         tiles = {runs: tile + other.tiles[runs] for runs, tile in self.tiles.items()}
@@ -93,9 +98,8 @@ def _information(tile: np.ndarray, first_starts: np.ndarray, second_starts: np.n
     """`DiscreteTable.information` for all of a tile's pairs. Each has its own margins, since blanks differ."""
 
     def terms(counts: np.ndarray) -> np.ndarray:
-        occurs = counts > 0
-        sums = np.einsum("acb,acb->ab", counts, np.log(np.where(occurs, counts, 1)))
-        return sums - occurs.sum(axis=1) / 2 if corrected else sums
+        sums = np.einsum("acb,acb->ab", counts, np.log(np.maximum(counts, 1e-300)))
+        return sums - (counts > 0).sum(axis=1) / 2 if corrected else sums
 
     def over_first(values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, first_starts, axis=0)

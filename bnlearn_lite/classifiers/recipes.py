@@ -137,8 +137,6 @@ class Builder:
     @cached_property
     def ranking(self) -> list[str]:
         rows = self._view(5, True, None)
-        for name in rows.forced.keys() & rows.variables.keys() - {self.target.name}:
-            rows[name][rows.forced[name]] = -1  # what an experiment set tells nothing of the class
         _, *features = rows.variables
         discrete = [name for name in features if name not in rows.numbers]
         worth = dict(zip(discrete, relevance(rows, discrete), strict=True)) if discrete else {}
@@ -147,7 +145,7 @@ class Builder:
     def _gains(self, quantiles: int | None, gaps: bool, features: int) -> np.ndarray:
         rows = self.view(quantiles, gaps, features)
         linked = linkable([rows.variables[name] for name in self.ranking[:features]])
-        tiled = [f.name for f in linked if tileable(self.target, f) and f.name not in rows.forced]
+        tiled = [f.name for f in linked if tileable(self.target, f)]
         others = pair_families(self.target.name, linked, tiled)
         small = [family for family in others if family_cells(rows.variables, family) <= MOST_CELLS // 4]
         return PairCounts.of(rows, tiled, small).dependence(self.ranking[:features], corrected=True)

@@ -83,7 +83,7 @@ def _of_kind(intake: Intake, variables: Sequence[Variable], how: Training) -> Mo
 def _dependence(source: Source, variables: Sequence[Variable], linked: Sequence[Variable]) -> np.ndarray:
     """Between each pair of the linked features, given the target."""
     encoder, target, names = Encoder(tuple(variables), source.reading), variables[0].name, [f.name for f in linked]
-    if len(linked) < TILED_FROM or source.reading.intervened:
+    if len(linked) < TILED_FROM:
         statistics = gather(source, encoder, pair_families(target, linked), _check_pairs)
         require_states(statistics.variables, source.name)
         return PairCounts({}, statistics).dependence(names)

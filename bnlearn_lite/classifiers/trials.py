@@ -15,7 +15,7 @@ from .recipes import Builder, Recipe
 
 FOLDS = 5
 ENOUGH_TESTED = 2_000  # rows; once so many have been held out, further folds add little
-FEWEST_TESTED = 120  # before any verdict, since the standard error of fewer says little
+FEWEST_TESTED = 60  # before any verdict, since the standard error of fewer says little
 STEP_GAIN = 0.0005  # in mean loss, to change a setting
 # In standard errors of the mean gain: to win on all the folds, to win on the first few, and to lose on them.
 WINNING, WINNING_EARLY, LOSING_EARLY = 0.5, 2.0, -0.25

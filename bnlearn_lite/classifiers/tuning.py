@@ -56,9 +56,12 @@ class Tuner:
         self.means = (self.effects.T @ mass[seen]).astype(FLOAT)
         self.variances = np.append(np.maximum(self.effects.power(2).T @ mass[seen] - self.means**2, 0), 1)
         self.prior = np.log(np.bincount(rows.codes[0], weights, self.target.size) + 0.5).astype(FLOAT)
-        # Each effect's size by class, and last the intercepts. A fit starts from those of the one before.
-        self.terms = np.zeros((len(used) + 1, self.target.size), FLOAT)
-        self.step_work = (self.marks.nnz + self.effects.nnz + 10 * len(rows) + 20 * len(used)) * (self.target.size + 2)
+        # Two classes' terms are opposite at the optimum, so the second's alone are fitted, as their difference.
+        self.free = slice(1, 2) if self.target.size == 2 else slice(0, self.target.size)
+        # Each effect's size by free class, and last the intercepts. A fit starts from those of the one before.
+        self.terms = np.zeros((len(used) + 1, self.free.stop - self.free.start), FLOAT)
+        per_class = self.marks.nnz + self.effects.nnz + 10 * len(rows) + 20 * len(used)
+        self.step_work = per_class * (self.terms.shape[1] + 2)
         self.steps = 0
 
     def trial(self, test: Rows, penalty: float) -> np.ndarray:
@@ -82,34 +85,40 @@ class Tuner:
 
     def _fit(self, penalty: float, effort: Effort) -> tuple[np.ndarray, np.ndarray]:
         """Ridge logistic regression. Gives each cell's change, and each class's intercept."""
-        rows, classes, marks, effects, means = self.rows, self.target.size, self.marks, self.effects, self.means
+        rows, classes, free = self.rows, self.target.size, self.free
+        marks, effects, marks_back, effects_back = self.marks, self.effects, self.marks.T, self.effects.T
         unit = max(float(rows.frequencies().mean()), 1)  # keeps great weights within single precision
-        weights, penalty = (rows.frequencies() / unit).astype(FLOAT), max(penalty / unit, 1e-8)
+        weights = (rows.frequencies() / unit).astype(FLOAT)
+        penalty = max(penalty / unit / (2 if classes == 2 else 1), 1e-8)
         scale = ((self.variances * weights.sum() / (5 * classes) + penalty)[:, None] ** -0.5).astype(FLOAT)
         truths = np.arange(len(rows)) * classes + rows.codes[0]
-        marks_back, effects_back = marks.T, effects.T
 
         def intercepts(terms: np.ndarray) -> np.ndarray:
-            return self.prior + terms[-1] - np.einsum("e,ec->c", means, terms[:-1])
+            logs = self.prior.copy()
+            logs[free] += terms[-1] - np.einsum("e,ec->c", self.means, terms[:-1])
+            return logs
 
         def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
             self.steps += 1
-            terms = point.reshape(-1, classes) * scale
-            scores = marks @ (effects @ terms[:-1]) + intercepts(terms)
-            chances, log_totals = softmax(scores)
-            errors = chances * weights[:, None]
+            terms = point.reshape(self.terms.shape) * scale
+            scores = np.repeat(intercepts(terms)[None], len(rows), axis=0)
+            scores[:, free] += marks @ (effects @ terms[:-1])
+            errors, log_totals = softmax(scores)
+            errors *= weights[:, None]
             errors.ravel()[truths] -= weights
-            excess = np.einsum("rc->c", errors)
-            slope = penalty * terms
+            excess, slope = np.einsum("rc->c", errors[:, free]), penalty * terms
             value = dot(weights, log_totals - scores.ravel()[truths]) + dot(slope.ravel(), terms.ravel()) / 2
-            slope[:-1] += effects_back @ (marks_back @ errors) - means[:, None] * excess
+            slope[:-1] += effects_back @ (marks_back @ errors[:, free]) - self.means[:, None] * excess
             slope[-1] += excess
             return value, (slope * scale).ravel()
 
         steps = int(np.clip(effort.work / self.step_work, effort.fewest_steps, MOST_STEPS))
         point = minimise(loss, (self.terms / scale).ravel(), steps, effort.tolerance)
-        self.terms = point.reshape(-1, classes) * scale
-        return self.basis @ self.terms[:-1], intercepts(self.terms)
+        self.terms = point.reshape(self.terms.shape) * scale
+        change = np.zeros((self.basis.shape[0], classes))
+        change[:, free] = self.basis @ self.terms[:-1]
+        # Centred, or one class's tables would bear all the change, and be too extreme to update.
+        return change - change.mean(axis=1, keepdims=True), intercepts(self.terms).astype(float)
 
 
 def _hosts(families: Sequence[Family]) -> dict[Family, Family]:

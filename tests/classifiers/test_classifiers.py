@@ -1,16 +1,21 @@
 import itertools
 import warnings
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import block_diag
 from sklearn.linear_model import LogisticRegression
 
 import bnlearn_lite as bn
 from bnlearn_lite.classifiers import auto, training
+from bnlearn_lite.classifiers.effects import basis
 from bnlearn_lite.classifiers.graphs import augmented, grow
+from bnlearn_lite.classifiers.inner_fold import InnerFold
 from bnlearn_lite.classifiers.recipes import Builder, Recipe
+from bnlearn_lite.classifiers.trials import Trials
 from bnlearn_lite.data.encoding import Encoder
 from bnlearn_lite.data.reading import Reading
 from bnlearn_lite.data.variables import Variable, open_variable
@@ -103,11 +108,13 @@ def test_grown_graphs_are_chordal_and_bounded(depth):
         assert np.prod([network.variables[name].size for name in family]) <= 2 * 60
 
 
-def test_tuned_naive_bayes_is_logistic_regression():
-    frame = simulated(1)
+@pytest.mark.parametrize(("classes", "strength"), [("abc", 1 / 0.3), ("ab", 2 / 0.3)])
+def test_tuned_naive_bayes_is_logistic_regression(classes, strength):
+    """For two classes scikit-learn penalises the difference of their terms, which is twice either."""
+    frame = simulated(1).loc[lambda frame: frame.y.isin(list(classes))]
     model = builder(frame).model(Recipe("tuned", 5, penalty=0.3), Fitted())
     hot = pd.get_dummies(frame.drop(columns="y")) * 0.7
-    peer = LogisticRegression(C=1 / 0.3, tol=1e-8).fit(hot, frame.y)
+    peer = LogisticRegression(C=strength, tol=1e-8).fit(hot, frame.y)
     assert chances(model, frame) == pytest.approx(peer.predict_proba(hot), abs=0.02)
 
 
@@ -119,10 +126,70 @@ def test_a_mixture_learns_what_naive_bayes_cannot():
     assert accuracy(bn.update(mixture, frame[:20], confidence=100), frame) == 1
 
 
-def test_a_mixtures_trial_is_what_classify_gives():
-    frame = simulated(7).assign(f0=lambda frame: frame.f0.where(frame.f1 != "a"))
-    made, recipe = builder(frame), Recipe("mixed", 5, members=4)
-    assert pytest.approx(chances(made.model(recipe, Fitted()), frame)) == made.chances(recipe, made.rows).T
+@pytest.mark.parametrize(
+    ("recipe", "blanks"),
+    [
+        (Recipe("mixed", 5, members=4), True),
+        (Recipe("counted", 5), True),
+        (Recipe("counted", 4, depth=1, smoothing=0.5), False),
+        (Recipe("counted", 5, depth=3, smoothing=8.0), False),
+        (Recipe("counted", 5, gaps=True, depth=2), True),
+        (Recipe("counted", 5, averaged=True), False),
+    ],
+)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_trial_is_what_classify_gives(recipe, blanks, weighted):
+    frame = simulated(7)
+    if blanks:
+        frame["f0"] = frame.f0.where(frame.f1 != "a")
+    whole = builder(frame)
+    weights = np.random.default_rng(0).random(300) * 3 if weighted else None
+    made, test = whole.on(replace(whole.rows.take(slice(300)), weights=weights)), whole.rows.take(slice(300, None))
+    model = made.model(recipe, Fitted(missing="state" if recipe.gaps else None))
+    assert InnerFold(made, test).chances(recipe) == pytest.approx(chances(model, frame[300:]), abs=1e-5)
+
+
+@pytest.mark.parametrize("classes", ["ab", "abc"])
+def test_a_tuned_trial_is_near_the_tuned_model(classes):
+    frame = simulated(7).loc[lambda frame: frame.y.isin(list(classes))]
+    made, recipe = builder(frame), Recipe("tuned", 5, depth=2, penalty=6.0)
+    trial = InnerFold(made, made.rows).chances(recipe)
+    assert trial == pytest.approx(chances(made.model(recipe, Fitted()), frame), abs=0.05)
+
+
+def test_effects_are_kronecker_products():
+    plain, ordered = Variable("plain", ("p", "q")), Variable("ordered", tuple("1234567")).with_missing_state()
+    place = np.linspace(0, 1, 7)[:, None]
+    smooth = np.hstack([1.5 * (2 * place - 1), 0.5 * np.maximum(0, 1 - abs(place * 4 - np.arange(5)))])
+    first = np.hstack([np.ones((2, 1)), 0.7 * np.eye(2)])
+    second = np.hstack([np.ones((8, 1)), block_diag(smooth, 0.7)])
+    found = basis({"plain": plain, "ordered": ordered}, [("plain",), ("plain", "ordered")])
+    assert found.toarray() == pytest.approx(block_diag(first, np.kron(first, second)), abs=1e-6)
+
+
+def test_a_race_stops_at_a_clear_verdict_and_when_the_work_is_spent():
+    trials = Trials(builder(simulated(2, 1500)), lambda _: None)
+    full, poor = Recipe("counted", 5, depth=1), Recipe("counted", 1)
+    assert trials.beats(full, poor, 0.001) and not trials.beats(poor, full, 0.001)
+    assert len(trials.losses[poor]) == 1 < len(trials.folds)
+    grids = [("features", (1, 3, 5))]
+    assert trials.descend(poor, grids, work=0) == poor != trials.descend(poor, grids, work=1e9)
+
+
+def test_a_seed_fixes_auto_whatever_the_threads():
+    frame = majority(300)
+    assert bn.train(frame, "y", "auto", seed=3, jobs=1) == bn.train(frame, "y", "auto", seed=3, jobs=2)
+
+
+@pytest.mark.parametrize("tables", ["tuned", "mixed"])
+@pytest.mark.parametrize("weight", [1e-60, 1e60])
+def test_weights_beyond_single_precision_give_probabilities(tables, weight):
+    frame = simulated(1)
+    whole = builder(frame)
+    made = whole.on(replace(whole.rows, weights=np.full(len(frame), weight)))
+    found = chances(made.model(Recipe(tables, 5, members=4), Fitted()), frame)
+    assert found.sum(axis=1) == pytest.approx(1)
+    assert weight < 1 or (found.argmax(axis=1) == whole.rows["y"]).mean() > 0.6
 
 
 def test_auto_tunes_where_that_pays_and_says_so(tmp_path):

@@ -1,6 +1,7 @@
 """How much each pair of features tells of each other given the target, by which a classifier picks its edges."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +11,13 @@ from ..data.statistics import Counts, Family, Statistics
 from ..data.variables import Variable
 from ..learning.counting import count
 from ..model.kinds import kind_of
-from ..progress import tracked
+from ..progress import progress, tracked
 
 AT_ONCE = 4096  # pairs that no tile holds, between reports of progress
 TILE = 32  # features along a tile's side
 MOST_TILED_STATES, MOST_TILED_CELLS = 16, 4096  # of a feature, and of its table with a feature like it
+
+Runs = tuple[Family, Family]  # the features along a tile's two sides
 
 
 def tileable(target: Variable, feature: Variable) -> bool:
@@ -38,34 +41,47 @@ class PairCounts:
     state of the second. One matrix product gives it. Tiles add only if their rows have the same variables.
     """
 
-    tiles: Mapping[tuple[Family, Family], np.ndarray]
+    tiles: Mapping[Runs, np.ndarray]
     others: Statistics
 
     @classmethod
     def of(cls, rows: Rows, tiled: Sequence[str], others: Sequence[Family]) -> "PairCounts":
-        counts: dict[Family, Counts] = {}
-        starts = range(0, len(others), AT_ONCE)
-        for start in tracked(starts, "Counting pairs of columns", len(starts)):
-            counts |= count(rows, others[start : start + AT_ONCE]).families
-        return cls(_tiles(rows, tiled) if tiled else {}, Statistics(rows.variables, counts, rows.tally))
+        return cls(dict(_tiles(rows, tiled)), _pair_by_pair(rows, others))
 
     def __add__(self, other: "PairCounts") -> "PairCounts":
         tiles = {runs: tile + other.tiles[runs] for runs, tile in self.tiles.items()}
         return PairCounts(tiles, self.others + other.others)
 
-    def dependence(self, features: Sequence[str], corrected: bool = False) -> np.ndarray:
-        """I(a; b | target) in nats for every pair. `corrected` takes off what chance alone would give."""
-        position, variables = {name: at for at, name in enumerate(features)}, self.others.variables
-        matrix = np.zeros((len(features), len(features)))
-        for family in tracked(self.others.families, "Weighing pairs of columns", len(self.others.families)):
-            value = kind_of(variables[family[-1]]).information(self.others, family, corrected)
-            matrix[position[family[1]], position[family[2]]] = value
-        for runs, tile in tracked(self.tiles.items(), "Weighing pairs of columns", len(self.tiles)):
-            starts = [np.cumsum([0, *(variables[name].size for name in run[:-1])]) for run in runs]
-            values = _information(tile, starts[0], starts[1], corrected)
-            places = np.ix_(*([position[name] for name in run] for run in runs))
-            matrix[places] = np.triu(values, 1) if runs[0] == runs[1] else values
-        return np.round(matrix + matrix.T, 12)  # so that rounding errors break no tie
+    def dependence(self, features: Sequence[str]) -> np.ndarray:
+        """I(a; b | target) in nats for every pair."""
+        tiles = tracked(self.tiles.items(), "Weighing pairs of columns", len(self.tiles))
+        return _dependence(features, tiles, self.others, corrected=False)
+
+
+def dependence(
+    rows: Rows, features: Sequence[str], tiled: Sequence[str], others: Sequence[Family], corrected: bool = False
+) -> np.ndarray:
+    """As `PairCounts` gives it, but one tile at a time. `corrected` takes off what chance alone would give."""
+    return _dependence(features, _tiles(rows, tiled), _pair_by_pair(rows, others), corrected)
+
+
+def _dependence(
+    features: Sequence[str], tiles: Iterable[tuple[Runs, np.ndarray]], others: Statistics, corrected: bool
+) -> np.ndarray:
+    position, variables = {name: at for at, name in enumerate(features)}, others.variables
+    matrix = np.zeros((len(features), len(features)))
+    for family in tracked(others.families, "Weighing pairs of columns", len(others.families)):
+        _, first, second = family
+        matrix[position[first], position[second]] = kind_of(variables[second]).information(others, family, corrected)
+    for (first_run, second_run), tile in tiles:
+        values = _information(tile, _starts(variables, first_run), _starts(variables, second_run), corrected)
+        places = np.ix_([position[name] for name in first_run], [position[name] for name in second_run])
+        matrix[places] = np.triu(values, 1) if first_run == second_run else values
+    return np.round(matrix + matrix.T, 12)  # so that rounding errors break no tie
+
+
+def _starts(variables: Mapping[str, Variable], run: Family) -> np.ndarray:
+    return np.cumsum([0, *(variables[name].size for name in run[:-1])])
 
 
 def relevance(rows: Rows, features: Sequence[str]) -> np.ndarray:
@@ -77,21 +93,32 @@ def relevance(rows: Rows, features: Sequence[str]) -> np.ndarray:
     return np.round(_information((marks.T @ labels)[:, None], starts[:-1], np.array([0]), corrected=True)[:, 0], 12)
 
 
-def _tiles(rows: Rows, features: Sequence[str]) -> dict[tuple[Family, Family], np.ndarray]:
+def _pair_by_pair(rows: Rows, families: Sequence[Family]) -> Statistics:
+    counts: dict[Family, Counts] = {}
+    starts = range(0, len(families), AT_ONCE)
+    for start in tracked(starts, "Counting pairs of columns", len(starts)):
+        counts |= count(rows, families[start : start + AT_ONCE]).families
+    return Statistics(rows.variables, counts, rows.tally)
+
+
+def _tiles(rows: Rows, features: Sequence[str]) -> Iterator[tuple[Runs, np.ndarray]]:
     """The product is a sparse one, which needs no BLAS, whose threads could change a sum of weights."""
+    if not features:
+        return
     from .cells import indicators  # late, since it loads SciPy
 
     target = next(iter(rows.variables.values()))
     runs = [tuple(features[start : start + TILE]) for start in range(0, len(features), TILE)]
     with_class = {run: indicators(rows, [(name, target.name) for name in run])[0].T for run in runs}
-    tiles = {}
-    for at, second in enumerate(tracked(runs, "Counting pairs of columns", len(runs))):
-        states = indicators(rows, [(name,) for name in second])[0].toarray()
-        if rows.weights is not None or len(rows) > 1 << 24:  # else single precision counts exactly
-            states = states * rows.frequencies()[:, None]
-        for first in runs[: at + 1]:
-            tiles[first, second] = (with_class[first] @ states).reshape(-1, target.size, states.shape[1]).astype(float)
-    return tiles
+    with progress("Counting pairs of columns", math.comb(len(runs) + 1, 2)) as advance:
+        for at, second in enumerate(runs):
+            states = indicators(rows, [(name,) for name in second])[0].toarray()
+            if rows.weights is not None or len(rows) > 1 << 24:  # else single precision counts exactly
+                states = states * rows.frequencies()[:, None]
+            for first in runs[: at + 1]:
+                counts = with_class[first] @ states
+                yield (first, second), counts.reshape(-1, target.size, states.shape[1]).astype(float)
+                advance(1)
 
 
 def _information(tile: np.ndarray, first_starts: np.ndarray, second_starts: np.ndarray, corrected: bool) -> np.ndarray:

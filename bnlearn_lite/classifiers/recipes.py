@@ -17,7 +17,7 @@ from ..model.record import Fitted
 from ..model.space import Model, families_of
 from .graphs import Parents, augmented, averaged, grow, linkable, one_dependence
 from .mixture import fit_mixture
-from .pairs import PairCounts, pair_families, relevance, tileable
+from .pairs import dependence, pair_families, relevance, tileable
 from .tuning import Tuner
 
 MOST_CELLS = 600_000  # in all of a model's tables, unless naive Bayes alone needs more
@@ -148,7 +148,7 @@ class Builder:
         tiled = [f.name for f in linked if tileable(self.target, f)]
         others = pair_families(self.target.name, linked, tiled)
         small = [family for family in others if family_cells(rows.variables, family) <= MOST_CELLS // 4]
-        return PairCounts.of(rows, tiled, small).dependence(self.ranking[:features], corrected=True)
+        return dependence(rows, self.ranking[:features], tiled, small, corrected=True)
 
     def _parents(self, shape: Recipe) -> Parents:
         rows = self.view(shape.intervals, shape.gaps, shape.features)

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import limits
 from ..data.encoding import Encoder
+from ..data.rows import Rows, concatenate
 from ..data.statistics import Family
 from ..data.variables import Variable
 from ..errors import LimitError, OptionError, counted, quoted
@@ -24,11 +25,12 @@ from ..options.groups import ColumnOptions
 from ..progress import progress
 from ..sources.base import Source
 from .graphs import Parents, augmented, averaged, grow, linkable, one_dependence
-from .pairs import PairCounts, pair_families, tileable
+from .pairs import PairCounts, dependence, pair_families, tileable
 
 MOST_FEATURES = {"tan": 1_000, "aode": 300}  # both count every pair
 MOST_AUTO_CLASSES = 1_000
 MOST_PAIR_CELLS = limits.CELLS // 4
+MOST_HELD_CELLS = 1 << 22
 TILED_FROM = 100  # features: fewer do not repay another pass, nor loading SciPy
 
 
@@ -88,15 +90,37 @@ def _dependence(source: Source, variables: Sequence[Variable], linked: Sequence[
         require_states(statistics.variables, source.name)
         return PairCounts({}, statistics).dependence(names)
     # Tiles add only over the same states, so a first pass finds them all.
-    settled = gather(source, encoder, [], any_size).variables
+    local = not source.on_cluster
+    seen = source.total(encoder.request, lambda batch: _Seen.of([encoder(batch)], whole=local))
+    seen.rows.tally.require_rows(source.name)
+    settled = seen.rows.variables
     require_states(settled, source.name)
     tiled = [name for name in names if tileable(settled[target], settled[name])]
     others = pair_families(target, linked, tiled)
+    if seen.whole:
+        _check_pairs(settled, others)
+        return dependence(seen.rows, names, tiled, others)
     sizes = [settled[name].size for name in tiled]
     tiled_cells = settled[target].size * (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2
     _check_pairs(settled, others, besides=tiled_cells)
     counts = source.total(encoder.request, lambda batch: PairCounts.of(encoder(batch).recoded(settled), tiled, others))
     return counts.dependence(names)
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """A table's states and tally, and its rows too while they are few: those take less room than their pairs do."""
+
+    rows: Rows
+    whole: bool
+
+    @classmethod
+    def of(cls, parts: Sequence[Rows], whole: bool) -> "_Seen":
+        whole = whole and sum(part.codes.size for part in parts) <= MOST_HELD_CELLS
+        return cls(concatenate(parts if whole else [part.take(slice(0)) for part in parts]), whole)
+
+    def __add__(self, other: "_Seen") -> "_Seen":
+        return _Seen.of([self.rows, other.rows], self.whole and other.whole)
 
 
 def _check_pairs(

@@ -8,7 +8,7 @@ import pytest
 
 import bnlearn_lite as bn
 from bnlearn_lite.classifiers import pairs, training
-from bnlearn_lite.classifiers.pairs import PairCounts, pair_families, relevance
+from bnlearn_lite.classifiers.pairs import dependence, pair_families, relevance
 from bnlearn_lite.data.encoding import Encoder
 from bnlearn_lite.data.reading import Reading
 from bnlearn_lite.data.variables import open_variable
@@ -47,7 +47,7 @@ def test_tiles_give_each_pairs_information(corrected):
     _, *features = rows.variables.values()
     names = [feature.name for feature in features]
     tiled = [name for name in names if name != "f3"]
-    found = PairCounts.of(rows, tiled, pair_families("y", features, tiled)).dependence(names, corrected)
+    found = dependence(rows, names, tiled, pair_families("y", features, tiled), corrected)
     expected, statistics = np.zeros_like(found), count(rows, pair_families("y", features))
     for family in statistics.families:
         first, second = map(names.index, family[1:])
@@ -72,15 +72,19 @@ def test_a_wide_tan_has_the_same_tree(options, monkeypatch):
     pair_by_pair = bn.train(frame, "y", "tan", **options)
     monkeypatch.setattr(training, "TILED_FROM", 2)
     assert bn.train(frame, "y", "tan", **options) == pair_by_pair
+    monkeypatch.setattr(training, "MOST_HELD_CELLS", 20_000)  # the last batch would fit, and the table does not
+    assert bn.train(frame, "y", "tan", **options) == pair_by_pair
 
 
-def test_tiles_count_toward_the_limit(monkeypatch):
+def test_tiles_count_toward_the_limit_only_where_the_rows_are_not_held(monkeypatch):
     frame = table(300).drop(columns="f3")
     sizes = frame.drop(columns="y").nunique().to_numpy()
     cells = 3 * np.triu(np.outer(sizes, sizes), 1).sum()
     monkeypatch.setattr(training, "TILED_FROM", 2)
-    monkeypatch.setattr(training, "MOST_PAIR_CELLS", cells)
-    bn.train(frame, "y", "tan")
     monkeypatch.setattr(training, "MOST_PAIR_CELLS", cells - 1)
+    held = bn.train(frame, "y", "tan")
+    monkeypatch.setattr(training, "MOST_HELD_CELLS", 0)
     with pytest.raises(bn.LimitError, match="pairs of columns"):
         bn.train(frame, "y", "tan")
+    monkeypatch.setattr(training, "MOST_PAIR_CELLS", cells)
+    assert bn.train(frame, "y", "tan") == held

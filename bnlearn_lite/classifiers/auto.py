@@ -16,7 +16,7 @@ from ..errors import DataError, quoted
 from ..sources.base import Source
 from .cells import ordered_states
 from .recipes import MOST_LINKED, Builder, Recipe
-from .trials import STEP_GAIN, Trials
+from .trials import STEP_GAIN, Grid, Trials
 
 MOST_FEATURES = 512
 MOST_AVERAGED = 24
@@ -103,8 +103,7 @@ class _Search:
         gaps = [GAPS] if self.gapped and self.whole.target.name not in self.whole.rows.tally.missing else []
         cuts = [CUTS] if self.uncut else []
         smoothing = [SMOOTHING] if self.whole.estimator is None else []
-        narrowing = [self.fewer] if self.plain.features > MOST_LINKED else []
-        grids = [*gaps, *narrowing, self.depth, *smoothing, *cuts, self.fewer, self.depth, *smoothing]
+        grids = [*gaps, *self._thinning(self.plain), self.depth, *smoothing, *cuts, self.fewer, self.depth, *smoothing]
         return self.trials.descend(replace(self.plain, quantiles=5 if self.uncut else None), grids, stages * self.work)
 
     def or_averaged(self, counted: Recipe) -> Recipe:
@@ -121,9 +120,9 @@ class _Search:
         fine = Recipe("mixed", features, FINE_QUANTILES, self.plain.gaps or self.gapped, smoothing=0.5)
         _, *finely_cut = trials.folds[0].builder.view(fine.quantiles, fine.gaps, features).variables.values()
         blur = [BLUR] if any(map(ordered_states, finely_cut)) else []
-        narrowing = [fewer] if counted.features < features else []
+        narrowing = [fewer] if counted.features < features else self._thinning(fine)
         start = self._with_room(fine, "members", 16, 4, 1)
-        mixed = trials.descend(start, [*narrowing, MEMBERS, *blur], self.work)
+        mixed = trials.descend(start, [*narrowing, *blur, MEMBERS], self.work)
         rivals = [counted]
 
         tuned = None
@@ -132,20 +131,24 @@ class _Search:
             features = max(counted.features, mixed.features, self._at_most(SPARE_FEATURES))
             narrowing = [fewer] if features < self.plain.features else []
             start = self._with_room(replace(fine, tables="tuned", features=features), "depth", min(counted.depth, 1), 0)
-            tuned = trials.descend(start, [depth, *narrowing, PENALTY], self.work)
+            tuned = trials.descend(start, [*self._thinning(start), depth, *narrowing, PENALTY], self.work)
             if trials.contends(tuned, counted, mixed):
-                tuned = trials.descend(tuned, [depth, PENALTY, fewer, depth, PENALTY], self.work)
+                tuned = trials.descend(tuned, [PENALTY, depth, PENALTY, fewer, depth, PENALTY], self.work)
             rivals.append(tuned)
 
         if trials.contends(mixed, *rivals):
             gaps = [GAPS] if self.gapped else []
-            mixed = trials.descend(mixed, [*blur, *gaps, fewer, SMOOTHING, MEMBERS, *blur], self.work)
+            mixed = trials.descend(mixed, [*gaps, fewer, SMOOTHING, *blur, MEMBERS, *blur], self.work)
         return mixed if tuned is None or self.beats(mixed, tuned, 0) else tuned
 
     def counted_beside(self, rival: Recipe, depth: int) -> Recipe:
         counted = Recipe("counted", rival.features, rival.intervals, rival.gaps)
         start = self._with_room(counted, "depth", min(depth, 1), 0)
         return self.trials.descend(start, [self.depth, LIGHT_SMOOTHING, self.depth], self.work / 3)
+
+    def _thinning(self, recipe: Recipe) -> list[Grid]:
+        """Very many features make every trial dear, so their number is settled first."""
+        return [self.fewer] if recipe.features > MOST_LINKED else []
 
     def _at_most(self, features: int) -> int:
         return max(value for value in self.fewer[1] if value <= features)

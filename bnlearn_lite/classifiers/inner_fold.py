@@ -65,7 +65,7 @@ class InnerFold:
     def _backed_off(self, recipe: Recipe, rows: Rows, test: Rows) -> np.ndarray:
         graphs = self.builder.graphs(recipe)[1].values()
         levels = len(graphs) * (2 + recipe.depth + recipe.averaged)
-        self.work += levels * (3 * CALLS + 8 * recipe.features * (2 * len(rows) + len(test) * self.classes))
+        self.work += levels * (3 * CALLS + 3 * recipe.features * (2 * len(rows) + len(test) * self.classes))
         members = [log_likelihoods(rows, test, parents, recipe.smoothing) for parents in graphs]
         return np.logaddexp.reduce(members) + log_prior(rows, recipe.smoothing)
 

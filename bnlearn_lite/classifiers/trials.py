@@ -35,6 +35,7 @@ class Trials:
             if len(training) and len(test):
                 self.folds.append(InnerFold(whole.on(training), test))
         self.losses: dict[Recipe, list[np.ndarray]] = {}
+        self.prices: dict[Recipe, float] = {}  # the work of one fold
 
     @property
     def work(self) -> float:
@@ -44,7 +45,9 @@ class Trials:
         """The Brier score, which follows accuracy with less noise, and a little log loss against overconfidence."""
         known = self.losses.setdefault(recipe, [])
         for fold in self.folds[len(known) : folds]:
+            before = fold.work
             chances = fold.chances(recipe)
+            self.prices[recipe] = fold.work - before
             of_truth = chances[np.arange(len(chances)), fold.test.codes[0]]
             known.append((chances**2).sum(axis=1) - 2 * of_truth + 1 - 0.1 * np.log(np.maximum(of_truth, 1e-9)))
             self.advance(1)
@@ -98,7 +101,7 @@ class Trials:
             for onward in (grid[start + 1 :], grid[:start][::-1]):
                 for value in onward:
                     step = replace(recipe, **{field: value})
-                    if self.work >= until or self.is_flawless(recipe, STEP_GAIN):
+                    if self.is_flawless(recipe, STEP_GAIN) or self.work + self.prices.get(recipe, 0) > until:
                         return recipe
                     if self.beats(step, recipe, STEP_GAIN, until - work / 2):
                         recipe = step

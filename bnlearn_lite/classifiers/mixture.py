@@ -30,10 +30,8 @@ class Mixture:
     def log_joints(self, rows: Rows) -> np.ndarray:
         """log P(class, features) by row and class."""
         marks, _ = indicators(rows, [(feature.name,) for feature in self.variables[1:]])
-        logs, masses = (
-            np.log(self.tables).reshape(len(self.tables), -1).astype(FLOAT),
-            np.log(self.masses).astype(FLOAT),
-        )
+        logs = np.log(self.tables).reshape(len(self.tables), -1).astype(FLOAT)
+        masses = np.log(self.masses).astype(FLOAT)
         step, parts = max(1, AT_ONCE // masses.size), []
         for start in range(0, len(rows), step):
             by_cluster = marks[start : start + step] @ logs + masses.ravel()

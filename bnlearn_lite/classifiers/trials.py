@@ -101,6 +101,7 @@ class Trials:
             for onward in (grid[start + 1 :], grid[:start][::-1]):
                 for value in onward:
                     step = replace(recipe, **{field: value})
+                    # A step is taken to cost what the recipe in hand did.
                     if self.is_flawless(recipe, STEP_GAIN) or self.work + self.prices.get(recipe, 0) > until:
                         return recipe
                     if self.beats(step, recipe, STEP_GAIN, until - work / 2):

@@ -176,6 +176,14 @@ def test_a_race_stops_at_a_clear_verdict_and_when_the_work_is_spent():
     assert trials.descend(poor, grids, work=0) == poor != trials.descend(poor, grids, work=1e9)
 
 
+def test_no_step_is_begun_that_the_work_left_cannot_pay_for():
+    trials, start = Trials(builder(simulated(2, 1500)), lambda _: None), Recipe("counted", 1)
+    trials.loss(start)
+    one_trial, grids = trials.work, [("features", (1, 5))]
+    assert trials.descend(start, grids, work=0.9 * one_trial) == start and trials.work == one_trial
+    assert trials.descend(start, grids, work=1.1 * one_trial).features == 5
+
+
 def test_a_seed_fixes_auto_whatever_the_threads():
     frame = majority(300)
     assert bn.train(frame, "y", "auto", seed=3, jobs=1) == bn.train(frame, "y", "auto", seed=3, jobs=2)

@@ -1,5 +1,6 @@
 """Pairs counted by matrix products give what counting each pair gives."""
 
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -88,3 +89,17 @@ def test_tiles_count_toward_the_limit_only_where_the_rows_are_not_held(monkeypat
         bn.train(frame, "y", "tan")
     monkeypatch.setattr(training, "MOST_PAIR_CELLS", cells)
     assert bn.train(frame, "y", "tan") == held
+
+
+def test_progress_counts_every_tile(monkeypatch):
+    totals, steps = [], []
+
+    @contextmanager
+    def recorded(label, total):
+        totals.append(total)
+        yield steps.append
+
+    monkeypatch.setattr(pairs, "progress", recorded)
+    monkeypatch.setattr(training, "TILED_FROM", 2)
+    bn.train(table(100), "y", "tan")
+    assert totals == [sum(steps)] == [6]  # seven tiled features make three runs

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
 from scipy import sparse
@@ -46,9 +47,15 @@ def _axis(size: int, ordered: int) -> tuple[np.ndarray, np.ndarray, int]:
     values[:, 0] = 1
     columns[ordered:, 1], values[ordered:, 1] = shared + np.arange(size - ordered), 0.7
     if ordered:
-        place = np.linspace(0, 1, ordered)
+        place = _places(ordered)
         below = np.minimum(np.floor(place * (knots - 1)), knots - 2)
         past = place * (knots - 1) - below
         columns[:ordered, 1:] = np.column_stack([np.ones(ordered), 2 + below, 3 + below])
         values[:ordered, 1:] = np.column_stack([1.5 * (2 * place - 1), 0.5 * (1 - past), 0.5 * past])
     return columns, values, shared + size - ordered
+
+
+def _places(states: int) -> np.ndarray:
+    """From 0 to 1, spaced as a bell curve's quantiles are, since a column's outer intervals are mostly its widest."""
+    scores = np.array([NormalDist().inv_cdf((state + 0.5) / states) for state in range(states)])
+    return (scores - scores[0]) / (scores[-1] - scores[0])

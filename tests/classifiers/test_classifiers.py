@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.linalg import block_diag
+from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 
 import bnlearn_lite as bn
@@ -159,7 +160,8 @@ def test_a_tuned_trial_is_near_the_tuned_model(classes):
 
 def test_effects_are_kronecker_products():
     plain, ordered = Variable("plain", ("p", "q")), Variable("ordered", tuple("1234567")).with_missing_state()
-    place = np.linspace(0, 1, 7)[:, None]
+    scores = norm.ppf(np.arange(0.5, 7) / 7)[:, None]
+    place = (scores - scores.min()) / np.ptp(scores)
     smooth = np.hstack([1.5 * (2 * place - 1), 0.5 * np.maximum(0, 1 - abs(place * 4 - np.arange(5)))])
     first = np.hstack([np.ones((2, 1)), 0.7 * np.eye(2)])
     second = np.hstack([np.ones((8, 1)), block_diag(smooth, 0.7)])

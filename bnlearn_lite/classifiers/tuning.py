@@ -20,7 +20,7 @@ from .descent import dot, minimise
 from .effects import basis
 from .graphs import Parents
 
-BACKOFF = 4.0  # of the counted tables that tuning starts from
+BACKOFF = 4.0  # of the pooled tables that tuning starts from
 MOST_STEPS = 100
 Arrays = dict[Family, np.ndarray]  # the class is each one's first axis, and the family () is the class alone
 

@@ -18,7 +18,7 @@ from ..errors import DataError, OptionError, counted, listing, log, quoted
 from ..inference.prediction import Costs, Predictor
 from ..inference.prepared import prepare
 from ..model.kinds import other_kinds
-from ..model.network import find_variable
+from ..model.network import Network, find_variable
 from ..model.space import Model, networks_of
 from ..notes import SERIOUS
 from ..sources.base import Source
@@ -229,6 +229,7 @@ def check_on_training_rows(model: Model, source: Source) -> None:
     """A classifier that fails even on these is of no use. The pass is spared where the rows are many."""
     record = model.fitted
     assert record and record.target
-    work = record.rows * len(model.variables) * len(networks_of(model))
+    answering = model.tuned.model if isinstance(model, Network) and model.tuned else model
+    work = record.rows * len(model.variables) * len(networks_of(answering))
     if work <= MOST_CHECKED and not source.on_cluster and (total := outcomes(model, source, record.target)).rows:
         note_if_no_better("Even on its own rows, the classifier", total.figures(), record.kind == "auto")

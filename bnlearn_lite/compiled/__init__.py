@@ -4,24 +4,40 @@ numba's cache watches only a kernel's own file: after editing a function that an
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
-from numba import cfunc, njit, typeof, types
+from numba import njit, typeof, types
+from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
+from numba.core.runtime import rtsys
 
 
-def _cached(decorator: Any, function: Callable[..., Any], **settings: Any) -> Any:
-    try:
-        return decorator(cache=True, **settings)(function)
-    except RuntimeError:  # numba found no folder that it can write to
-        return decorator(**settings)(function)
+class _QuickCache(FunctionCache):
+    """numba's own first sets up the whole compiler, which takes half a second. Loading needs only the runtime."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+def _cached(kernel: Any, function: Callable[..., Any]) -> Any:
+    with suppress(RuntimeError):  # numba found no folder that it can write to
+        kernel._cache = _QuickCache(function)
+    return kernel
+
+
+def _kernel(function: Callable[..., Any], **settings: Any) -> Any:
+    return _cached(njit(nogil=True, no_cfunc_wrapper=True, **settings)(function), function)
 
 
 # Code that allocates nothing can do without reference counts, which threads would fight over.
 _NO_ALLOCATION: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 
 # For functions that Python calls. They are cached, and release the GIL.
-allocating = partial(_cached, njit, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
+allocating = partial(_kernel, error_model="numpy")
 entry = partial(allocating, **_NO_ALLOCATION)
 
 # For functions that only compiled code calls. Of these, only an inlined one may allocate.
@@ -42,4 +58,6 @@ def by_address(function: Callable[..., int], *examples: Any) -> Any:
 
 @cache
 def _callback(function: Callable[..., int], signature: Any) -> Any:
-    return _cached(partial(cfunc, signature), function, **_NO_ALLOCATION)
+    callback = _cached(CFunc(function, (signature.args, signature.return_type), {}, _NO_ALLOCATION), function)
+    callback.compile()
+    return callback

@@ -19,6 +19,17 @@ def lowest_bit(typing: Any, word: Any) -> Any:
 
 
 @intrinsic
+def word_at(typing: Any, letters: Any, at: Any) -> Any:
+    """The eight bytes from this place on, as one number."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        place = builder.bitcast(address(context, builder, letters, *arguments), ir.IntType(64).as_pointer())
+        return builder.load(place, align=1)
+
+    return types.uint64(letters, types.uint64), emit
+
+
+@intrinsic
 def count_bits(typing: Any, totals: Any, words: Any, rows: Any) -> Any:
     """`totals[b]` += how many of `words[rows]` have bit b set. At most 255 rows, since a byte counts each bit."""
 

@@ -124,6 +124,7 @@ class Batch:
     notation: Notation = UNKNOWN_NOTATION
     notes: tuple[str, ...] = ()
     recodings: frozenset[tuple[str, str]] | None = None  # once it is recoded: each column and old text that was met
+    repays_compiling: bool = False  # so many batches come with it that loading numba pays, however small it is
 
     def notation_of(self, name: str) -> Notation:
         return UNKNOWN_NOTATION if self.columns[name].typed else self.notation

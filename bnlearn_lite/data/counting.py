@@ -23,7 +23,7 @@ def count_cells(rows: Rows, families: Iterable[Family]) -> dict[Family, Counts]:
             small.append(family)
         else:
             counts[family] = count_groups(rows, family)
-    if len(rows) * len(small) >= COMPILED_FROM:
+    if small and (rows.repays_compiling or len(rows) * len(small) >= COMPILED_FROM):
         from .counting_kernel import count_dense
 
         counts.update(zip(small, count_dense(rows, small), strict=True))

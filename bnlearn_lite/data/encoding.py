@@ -106,7 +106,9 @@ class _BatchEncoder:
             lines.append(codes)
         matrix = np.stack(lines, dtype=code_type(variables.values()), casting="unsafe")
         forced = forced_cells(self.batch, self.encoder.reading, list(variables))
-        rows = Rows(variables, matrix, numbers, self.weights, self.tally, self.batch.place, forced)
+        rows = Rows(
+            variables, matrix, numbers, self.weights, self.tally, self.batch.place, forced, self.batch.repays_compiling
+        )
         for at, name in enumerate(variables):
             if rows.gapped[at] and name not in self.tally.absent:
                 variables[name] = self._settle_gaps(variables[name], matrix[at])
@@ -195,7 +197,7 @@ class _BatchEncoder:
         markers = [at for at, code in enumerate(found) if code == MISSING and texts[at].strip()]
         for at, count in _occurring(markers, cells, texts):
             self.tally.markers[texts[at].strip(), variable.name] += count
-        codes = np.array([*found, MISSING], np.int16)[cells.astype(np.intp, copy=False)]
+        codes = np.array([*found, MISSING], np.int16).take(cells)
         if min(found, default=0) < MISSING and codes.min(initial=0) < MISSING:
             # Evidence may hold a value that the model never met, but none that could mean two things.
             refused = codes == AMBIGUOUS if self.encoder.evidence else codes < MISSING

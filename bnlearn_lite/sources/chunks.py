@@ -12,6 +12,7 @@ from ..errors import LimitError
 from ..files import detect_encoding
 from .dialect import Dialect
 
+SCAN_BYTES = 256 << 10  # so that what is compared stays in the second-level cache
 _LINE_END = re.compile(rb"\r\n?|\n|$")
 
 
@@ -22,15 +23,19 @@ class Chunk:
     encoding: str | None  # None while the file has shown only ASCII
     regular: bool  # every quote opens a cell, closes one, or is doubled inside one
     last: bool = False
+    has_quotes: bool = True  # False where it is known to hold no quote
 
 
 def count_lines(content: bytes | bytearray) -> int:
     letters = np.frombuffer(content, np.uint8)
-    feeds = letters == ord("\n")
-    if b"\r" not in content:
-        return int(np.count_nonzero(feeds))
-    returns = letters == ord("\r")
-    return int(np.count_nonzero(feeds) + np.count_nonzero(returns) - np.count_nonzero(returns[:-1] & feeds[1:]))
+    lines = 0
+    for start in range(0, len(content), SCAN_BYTES):
+        feeds = letters[start : start + SCAN_BYTES + 1] == ord("\n")  # one more, for a CRLF that straddles the end
+        lines += np.count_nonzero(feeds[:SCAN_BYTES])
+        if content.find(b"\r", start, start + SCAN_BYTES) >= 0:
+            returns = letters[start : start + SCAN_BYTES] == ord("\r")
+            lines += np.count_nonzero(returns) - np.count_nonzero(returns[: len(feeds) - 1] & feeds[1:])
+    return int(lines)
 
 
 def fill(stream: Any, start: bytes | bytearray, more: int) -> tuple[bytearray, bool]:
@@ -61,11 +66,14 @@ class Cutter:
             if most is not None:
                 most -= wanted
                 ended = ended or not most
-            end, regular = self._last_row_end(content, ended)
+            end = len(content) if ended else line_start(content, len(content) - 1)
+            has_quotes = bool(self.dialect.quote) and content.find(self.dialect.quote.encode(), 0, end) >= 0
+            end, regular = self._outside_quotes(content, end, ended) if has_quotes else (end, True)
             if self.one_column:  # empty lines are rows only if another row follows
                 blank = _LINE_END.search(content, len(content[:end].rstrip(b" \r\n")))
                 end = min(end, blank.end()) if blank and blank.start() else 0
-            content, rest = content[:end], content[end:]
+            rest = content[end:]
+            del content[end:]  # a slice would copy it
             if len(rest) > limits.ROW_BYTES:
                 raise LimitError(
                     f"{self.source}, line {self.line + count_lines(content)}: the row is over "
@@ -74,15 +82,12 @@ class Cutter:
             if content or ended:
                 if self.encoding is None and not content.isascii():
                     self.encoding = detect_encoding(b"\n".join(x for x in content.splitlines() if not x.isascii()))
-                yield Chunk(content, self.line, self.encoding, regular, ended)
+                yield Chunk(content, self.line, self.encoding, regular, ended, has_quotes)
                 self.line += count_lines(content)
 
-    def _last_row_end(self, content: bytearray, ended: bool) -> tuple[int, bool]:
-        end = len(content) if ended else line_start(content, len(content) - 1)
-        quote = self.dialect.quote.encode()
-        if not quote or content.find(quote, 0, end) < 0:
-            return end, True
-        letters = np.frombuffer(content, np.uint8)
+    def _outside_quotes(self, content: bytearray, end: int, ended: bool) -> tuple[int, bool]:
+        """The last end of a row up to `end`, which is that of a line; and whether the quotes are regular."""
+        quote, letters = self.dialect.quote.encode(), np.frombuffer(content, np.uint8)
         quotes = np.flatnonzero(letters[:end] == quote[0])
         borders = np.zeros(256, bool)
         borders[list(quote + b"\r\n" + self.dialect.separator.encode())] = True

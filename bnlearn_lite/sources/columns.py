@@ -32,11 +32,9 @@ class ArrowColumn:
 
     def spellings(self) -> tuple[Sequence[str], np.ndarray]:
         array = self.to_arrow()
-        if len(array) >= COMPILED_FROM and array.type in (pa.string(), pa.large_string()):
-            from .text_kernel import code_texts
-
-            if quickly := code_texts(array, _offsets(array)):
-                return quickly
+        plain_text = array.type in (pa.string(), pa.large_string())
+        if plain_text and len(array) >= COMPILED_FROM and (quickly := _compiled_spellings(array)):
+            return quickly
         coded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
         values = coded.dictionary
         if pa.types.is_float32(values.type):
@@ -165,6 +163,18 @@ def text_column(cells: Sequence[str]) -> CodedColumn:
     seen: dict[str, int] = {}
     codes = np.array([seen.setdefault(cell, len(seen)) for cell in cells], np.int32)
     return CodedColumn(list(seen), codes)
+
+
+def coded_column(texts: pa.Array) -> Column:
+    """Plain text, coded now: by the kernel if that takes it."""
+    quickly = _compiled_spellings(texts)
+    return CodedColumn(*quickly) if quickly else ArrowColumn(texts.dictionary_encode())
+
+
+def _compiled_spellings(texts: pa.Array) -> tuple[list[str], np.ndarray] | None:
+    from .text_kernel import code_texts
+
+    return code_texts(texts, _offsets(texts))
 
 
 def _as_typed(singles: pa.Array) -> pa.Array:

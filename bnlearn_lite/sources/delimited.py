@@ -30,6 +30,7 @@ HEAD_BYTES = 1 << 16
 CHUNK_BYTES = 4 << 20
 CHUNK_BYTES_PER_COLUMN = 16 << 10  # a wide file needs long chunks, or each column's overhead would rule
 PORTION_BYTES = 64 << 20
+COMPILED_FROM = 128 << 20  # bytes: a shorter file does not repay loading numba
 
 
 class Span(NamedTuple):
@@ -69,8 +70,9 @@ class TextSource(Source):
 
     def loaders(self, request: Request) -> Loaders:
         with self._opened(request.names) as body:
-            parser = Parser(self.name, body.layout, request, request.positions(body.layout.header, self.name))
             size, done = self.path.stat().st_size if self.path else 0, 0
+            positions = request.positions(body.layout.header, self.name)
+            parser = Parser(self.name, body.layout, request, positions, size >= COMPILED_FROM)
             with progress(f"Reading {self.name}", size or None) as advance:
                 for chunk in body.chunks:
                     yield partial(parser.parse, chunk)

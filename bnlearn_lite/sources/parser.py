@@ -14,12 +14,12 @@ import pyarrow.csv
 from ..data.batch import Batch, Column, Request
 from ..errors import DataError, counted, quoted
 from .chunks import Chunk, count_lines, line_start
-from .columns import ArrowColumn, joined, text_column
+from .columns import ArrowColumn, coded_column, joined, text_column
 from .dialect import Record, filled, own_csv
 from .layout import Layout
 from .totals import is_total, may_be_total, total_note
 
-PARSER_BYTES = 256 << 10  # pyarrow is quickest on blocks that fit the second-level cache
+PARSER_BYTES = 512 << 10  # pyarrow is quickest on blocks that fit the second-level cache
 _NO_QUOTES = "If quotation marks are ordinary characters in this file, give --quote none."
 _QUOTED_LINES = re.compile(rb'(?:[^"]*+"[^"\r\n]*+")*+[^"]*+("[^"]*+")')  # up to the next such cell
 _REST_OF_LINE = re.compile(rb"[^\r\n]*")
@@ -41,6 +41,7 @@ class Parser:
     layout: Layout
     request: Request
     positions: dict[str, int]
+    repays_compiling: bool  # then the kernel codes the cells, several times as fast as pyarrow
 
     def parse(self, chunk: Chunk) -> Batch:
         notes, dialect = self.layout.notes, self.layout.dialect
@@ -52,9 +53,10 @@ class Parser:
             columns, length = self._with_arrow(chunk) if plain else self._row_by_row(chunk)
         except pa.ArrowInvalid:
             columns, length = self._row_by_row(chunk)
-        if not dialect.quoting and b'"' in chunk.content and length < count_lines(chunk.content):
+        if not dialect.quoting and chunk.has_quotes and length < count_lines(chunk.content):
             self._check_quoted_lines(chunk)
-        return Batch(self.source, columns, length, partial(self._place, chunk), self.layout.notation, notes)
+        place, notation = partial(self._place, chunk), self.layout.notation
+        return Batch(self.source, columns, length, place, notation, notes, repays_compiling=self.repays_compiling)
 
     def _closing_total(self, chunk: Chunk) -> int | None:
         """Where the last row starts, if it sums the others."""
@@ -85,41 +87,43 @@ class Parser:
         content = chunk.content if plain else decoded(chunk, self.source).encode()
         numeric = {self.positions.get(name) for name in self.request.numeric}
         wanted = sorted(self.positions.values()) or [0]
-        columns, length = self._arrow_columns(content, wanted, numeric)
+        columns, length = self._arrow_columns(content, chunk.has_quotes, wanted, numeric)
         batch = {name: columns[at] for name, at in self.positions.items()}
         if self.request.every_row or (blank := _blank_rows(list(columns.values()))) is None:
             return batch, length
         if others := [at for at in range(len(self.layout.header)) if at not in columns]:
-            blank = _blank_rows([*columns.values(), *self._arrow_columns(content, others, set())[0].values()])
+            unwanted, _ = self._arrow_columns(content, chunk.has_quotes, others, set())
+            blank = _blank_rows([*columns.values(), *unwanted.values()])
         if blank is None:
             return batch, length
         kept = np.flatnonzero(~blank)
         return {name: column.take(kept) for name, column in batch.items()}, len(kept)
 
     def _arrow_columns(
-        self, content: bytes | bytearray, wanted: list[int], numeric: set[int | None]
+        self, content: bytes | bytearray, has_quotes: bool, wanted: list[int], numeric: set[int | None]
     ) -> tuple[dict[int, Column], int]:
         width, coded = len(self.layout.header), pa.dictionary(pa.int32(), pa.string())
-        types = {str(at): pa.string() if at in numeric else coded for at in wanted}
+        types = {str(at): pa.string() if at in numeric or self.repays_compiling else coded for at in wanted}
         dialect = self.layout.dialect
-        quotes = bool(dialect.quote) and dialect.quote.encode() in content
         # pyarrow drops the line feed of a quoted CRLF that straddles two blocks.
-        block = len(content) + 1 if quotes and b"\r" in content else max(PARSER_BYTES, len(content) // 16)
+        block = len(content) + 1 if has_quotes and b"\r" in content else max(PARSER_BYTES, len(content) // 16)
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(content)),
             pyarrow.csv.ReadOptions(use_threads=False, block_size=block, column_names=list(map(str, range(width)))),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator,
-                quote_char=dialect.quote or False,
-                newlines_in_values=quotes,
+                quote_char=dialect.quote if has_quotes else False,
+                newlines_in_values=has_quotes,
                 ignore_empty_lines=width > 1 or not self.request.every_row,
             ),
             pyarrow.csv.ConvertOptions(
                 check_utf8=False, column_types=types, include_columns=list(types), null_values=[]
             ),
         )
-        columns = (ArrowColumn(joined(column)) for column in table.columns)
-        return dict(zip(wanted, columns, strict=True)), table.num_rows
+        columns: dict[int, Column] = {}
+        for at, array in zip(wanted, map(joined, table.columns), strict=True):
+            columns[at] = coded_column(array) if self.repays_compiling and at not in numeric else ArrowColumn(array)
+        return columns, table.num_rows
 
     def _row_by_row(self, chunk: Chunk) -> tuple[dict[str, Column], int]:
         rows = [cells for _, cells in self._rows(chunk)]

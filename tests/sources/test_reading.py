@@ -15,7 +15,7 @@ from hypothesis import given, strategies as st
 from support import assert_same_tables
 
 import bnlearn_lite as bn
-from bnlearn_lite.sources import columns, delimited
+from bnlearn_lite.sources import chunks, columns, delimited
 
 DECLARED = bn.Network([("Région", "Cover")], {"Région": ["Süd", "Nord"], "Cover": ["None", "Full"]})
 OPEN = bn.Network([("Région", "Cover")])
@@ -52,8 +52,10 @@ def lone(states=None):
     return bn.Network(variables={"A": states})
 
 
-@pytest.fixture
-def tiny_chunks(monkeypatch):
+@pytest.fixture(params=["short file", "long file"])
+def tiny_chunks(monkeypatch, request):
+    if request.param == "long file":
+        monkeypatch.setattr(delimited, "COMPILED_FROM", 0)
     for name, size in (("CHUNK_BYTES", 64), ("CHUNK_BYTES_PER_COLUMN", 1), ("HEAD_BYTES", 32)):
         monkeypatch.setattr(delimited, name, size)
 
@@ -320,6 +322,31 @@ def test_a_kept_column_loses_nothing_between_files():
     assert pd.read_parquet("out.parquet")["k"][1] == "007"
     with pytest.raises(bn.FileError, match="'k'"):
         bn.classify("illness", ["number.parquet", "text.parquet"], "Ill", keep="k", output="out.parquet")
+
+
+@given(st.text("a\r\n", max_size=20), st.integers(1, 5))
+def test_line_ends_are_counted_across_scanned_blocks(text, size):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(chunks, "SCAN_BYTES", size)
+        assert chunks.count_lines(text.encode()) == len(f"{text}a".splitlines()) - 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_long_file_gives_the_model_of_a_short_one(monkeypatch, encoding):
+    random = np.random.default_rng(0)
+    spellings = {
+        "word": ["Süd", "süd ", "Nord", "", "NA"],
+        "words": ["two words long", "two words wide", "a, b"],
+        "phrase": ["short", "a phrase too long for the kernel"],
+        "many": [f"s{number}" for number in range(700)],
+        "number": ["1", "1.0", "2"],
+    }
+    frame = pd.DataFrame({name: random.choice(texts, 3000) for name, texts in spellings.items()})
+    frame.to_csv("rows.csv", index=False, encoding=encoding)
+    network = bn.Network([("word", name) for name in list(spellings)[1:]])
+    short = bn.fit(network, "rows.csv", encoding=encoding)
+    monkeypatch.setattr(delimited, "COMPILED_FROM", 0)
+    assert_same_tables(bn.fit(network, "rows.csv", encoding=encoding), short)
 
 
 @given(st.lists(st.none() | st.text("a\0é", max_size=9), max_size=40), st.integers(0, 11), st.booleans())

@@ -1,11 +1,15 @@
-"""A progress bar on standard error, drawn only on a terminal and only once work has proved long."""
+"""What standard error says of a wait. A bar is drawn only on a terminal, and only once work has proved long."""
 
+import logging
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from threading import Lock
 from typing import Any, TypeVar
+
+from .errors import log
 
 Item = TypeVar("Item")
 PATIENCE_SECONDS = 0.5
@@ -42,6 +46,14 @@ def tracked(items: Iterable[Item], label: str, total: int, size: Callable[[Any],
         for item in items:
             yield item
             advance(size(item))
+
+
+@cache
+def say_compiling() -> None:
+    """Once in a process. It is no note: those are held until the job ends, and this explains a wait as it starts."""
+    if sys.stderr and log.isEnabledFor(logging.WARNING):  # who silences the notes wants quiet
+        with suppress(OSError, ValueError):  # a closed stream must not stop the job
+            print("Compiling for this machine, which takes some seconds on first use.", file=sys.stderr, flush=True)
 
 
 def _start_bar(label: str, total: float | None) -> Any:

@@ -9,9 +9,27 @@ from functools import cache, partial
 from typing import Any
 
 from numba import njit, typeof, types
+from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.ccallback import CFunc
 from numba.core.runtime import rtsys
+from numba.experimental import function_type  # noqa: F401  # tells `typeof` of functions passed by address
+
+from ..progress import say_compiling
+
+
+class _Announcer(event.Listener):
+    """numba calls it for each function that it compiles, the caller's own too, but for none that it loads."""
+
+    def on_start(self, compiling: Any) -> None:
+        if str(compiling.data["dispatcher"].py_func.__module__).startswith("bnlearn_lite."):
+            say_compiling()
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 class _QuickCache(FunctionCache):

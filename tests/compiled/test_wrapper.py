@@ -1,4 +1,5 @@
 import ast
+import logging
 import os
 import shutil
 import subprocess
@@ -6,9 +7,12 @@ import sys
 from pathlib import Path
 
 import bnlearn_lite as bn
+from bnlearn_lite.errors import log
+from bnlearn_lite.progress import say_compiling
 
 PACKAGE = Path(bn.__file__).parent
 KERNELS = ["data.counting_kernel", "inference.kernel", "sources.text_kernel", "structure.finding"]
+COMPILING = "Compiling for this machine, which takes some seconds on first use.\n"
 SMALL_KERNEL = """
 from bnlearn_lite.compiled import by_address, entry
 
@@ -23,10 +27,10 @@ print(call(by_address(double, 0), 21))
 """
 
 
-def python(*arguments, **variables):
+def python(*arguments, saying="", **variables):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     done = subprocess.run([sys.executable, *arguments], env=environment | variables, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, saying)
     return done.stdout
 
 
@@ -42,7 +46,7 @@ import bnlearn_lite as bn, {", ".join(f"bnlearn_lite.{name}" for name in KERNELS
 print(bn.__file__, bn.search("rows.csv", exact=True).edges, sep="\\n")
 """
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"], str(tmp_path / "home"))
-    file, edges = python("-c", script, PYTHONPATH=str(tmp_path), **homes).splitlines()
+    file, edges = python("-c", script, saying=COMPILING, PYTHONPATH=str(tmp_path), **homes).splitlines()
     assert Path(file).parent.samefile(copy)
     assert edges == str(bn.search("rows.csv", exact=True).edges)
     assert not list(tmp_path.rglob("*.nbi"))
@@ -50,8 +54,29 @@ print(bn.__file__, bn.search("rows.csv", exact=True).edges, sep="\\n")
 
 def test_kernels_are_cached_where_they_can_be():
     Path("small.py").write_text(SMALL_KERNEL)
-    assert python("small.py", PYTHONPATH=str(PACKAGE.parent)) == "42\n"
+    for _ in ("compiled", "loaded"):
+        assert python("small.py", PYTHONPATH=str(PACKAGE.parent)) == "42\n"
     assert {path.name.split("-")[0] for path in Path("__pycache__").glob("*.nbi")} == {"small.call", "small.double"}
+
+
+def test_only_the_process_that_compiles_says_so(tmp_path):
+    script = """
+import pyarrow, bnlearn_lite.sources.columns as columns
+print(columns.coded_column(pyarrow.array(["first", "second"])).texts)
+"""
+    for saying in (COMPILING, ""):
+        texts = python("-c", script, saying=saying, PYTHONPATH=str(PACKAGE.parent), NUMBA_CACHE_DIR=str(tmp_path))
+        assert texts == "['first', 'second']\n"
+
+
+def test_silencing_the_notes_silences_the_compiling(capsys):
+    log.setLevel(logging.ERROR)
+    try:
+        say_compiling.__wrapped__()
+    finally:
+        log.setLevel(logging.NOTSET)
+    say_compiling.__wrapped__()
+    assert capsys.readouterr().err == COMPILING
 
 
 def test_only_the_wrapper_imports_numba():

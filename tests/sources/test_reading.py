@@ -52,10 +52,8 @@ def lone(states=None):
     return bn.Network(variables={"A": states})
 
 
-@pytest.fixture(params=["short file", "long file"])
-def tiny_chunks(monkeypatch, request):
-    if request.param == "long file":
-        monkeypatch.setattr(delimited, "COMPILED_FROM", 0)
+@pytest.fixture
+def tiny_chunks(monkeypatch):
     for name, size in (("CHUNK_BYTES", 64), ("CHUNK_BYTES_PER_COLUMN", 1), ("HEAD_BYTES", 32)):
         monkeypatch.setattr(delimited, name, size)
 
@@ -77,10 +75,12 @@ def test_saved_forms_give_the_clean_result(form):
     ],
 )
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("chunked", [False, True])
-def test_refusals_name_the_files_own_line(last, mentions, ending, chunked, request):
-    if chunked:
+@pytest.mark.parametrize("reading", ["whole", "chunked", "compiled"])
+def test_refusals_name_the_files_own_line(last, mentions, ending, reading, request, monkeypatch):
+    if reading != "whole":
         request.getfixturevalue("tiny_chunks")
+    if reading == "compiled":
+        monkeypatch.setattr(delimited, "COMPILED_FROM", 0)
     text = f"Title\n\n{CLEAN}" + '"Nord","\nNone"\n\n,\n' * 30 + last + "\n"
     with pytest.raises(bn.DataError) as refusal:
         bn.fit(DECLARED, write(text.replace("\n", ending)))

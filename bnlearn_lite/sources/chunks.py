@@ -31,11 +31,11 @@ def count_lines(content: bytes | bytearray) -> int:
     lines = 0
     for start in range(0, len(content), SCAN_BYTES):
         feeds = letters[start : start + SCAN_BYTES + 1] == ord("\n")  # one more, for a CRLF that straddles the end
-        lines += np.count_nonzero(feeds[:SCAN_BYTES])
+        lines += int(np.count_nonzero(feeds[:SCAN_BYTES]))
         if content.find(b"\r", start, start + SCAN_BYTES) >= 0:
             returns = letters[start : start + SCAN_BYTES] == ord("\r")
-            lines += np.count_nonzero(returns) - np.count_nonzero(returns[: len(feeds) - 1] & feeds[1:])
-    return int(lines)
+            lines += int(np.count_nonzero(returns) - np.count_nonzero(returns[: len(feeds) - 1] & feeds[1:]))
+    return lines
 
 
 def fill(stream: Any, start: bytes | bytearray, more: int) -> tuple[bytearray, bool]:
@@ -72,8 +72,7 @@ class Cutter:
             if self.one_column:  # empty lines are rows only if another row follows
                 blank = _LINE_END.search(content, len(content[:end].rstrip(b" \r\n")))
                 end = min(end, blank.end()) if blank and blank.start() else 0
-            rest = content[end:]
-            del content[end:]  # a slice would copy it
+            content, rest = content[:end], content[end:]  # no resizing in place: a profiler may still hold a view
             if len(rest) > limits.ROW_BYTES:
                 raise LimitError(
                     f"{self.source}, line {self.line + count_lines(content)}: the row is over "

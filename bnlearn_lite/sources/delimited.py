@@ -30,7 +30,7 @@ HEAD_BYTES = 1 << 16
 CHUNK_BYTES = 4 << 20
 CHUNK_BYTES_PER_COLUMN = 16 << 10  # a wide file needs long chunks, or each column's overhead would rule
 PORTION_BYTES = 64 << 20
-COMPILED_FROM = 128 << 20  # bytes: a shorter file does not repay loading numba
+COMPILED_FROM = 15_000_000  # cells to be coded: fewer do not repay loading numba
 
 
 class Span(NamedTuple):
@@ -72,9 +72,11 @@ class TextSource(Source):
         with self._opened(request.names) as body:
             size, done = self.path.stat().st_size if self.path else 0, 0
             positions = request.positions(body.layout.header, self.name)
-            parser = Parser(self.name, body.layout, request, positions, size >= COMPILED_FROM)
+            parser, coded = Parser(self.name, body.layout, request, positions), positions.keys() - request.numeric
             with progress(f"Reading {self.name}", size or None) as advance:
                 for chunk in body.chunks:
+                    if not parser.repays_compiling and _least_rows(chunk, size) * len(coded) >= COMPILED_FROM:
+                        parser = replace(parser, repays_compiling=True)
                     yield partial(parser.parse, chunk)
                     step = body.file.tell() - done if size else 0
                     done += step
@@ -143,6 +145,12 @@ class TextSource(Source):
     def _cutter(self, layout: Layout, line: int, encoding: str | None) -> Cutter:
         size = max(CHUNK_BYTES, min(CHUNK_BYTES_PER_COLUMN * len(layout.header), PORTION_BYTES))
         return Cutter(self.name, layout.dialect, len(layout.header) == 1, size, line, encoding)
+
+
+def _least_rows(chunk: Chunk, size: int) -> int:
+    """Roughly, in the chunk's file: by its size, or for a pipe or a compressed file by those read so far."""
+    sample = chunk.content[:HEAD_BYTES]
+    return max(chunk.first_line, size * count_lines(sample) // max(len(sample), 1))
 
 
 class _Transcoded(io.RawIOBase):

@@ -15,6 +15,8 @@ from hypothesis import given, strategies as st
 from support import assert_same_tables
 
 import bnlearn_lite as bn
+from bnlearn_lite.data.batch import Request
+from bnlearn_lite.data.reading import Reading
 from bnlearn_lite.sources import chunks, columns, delimited
 
 DECLARED = bn.Network([("Région", "Cover")], {"Région": ["Süd", "Nord"], "Cover": ["None", "Full"]})
@@ -337,7 +339,7 @@ def test_a_long_file_gives_the_model_of_a_short_one(monkeypatch, encoding):
     spellings = {
         "word": ["Süd", "süd ", "Nord", "", "NA"],
         "words": ["two words long", "two words wide", "a, b"],
-        "phrase": ["short", "a phrase too long for the kernel"],
+        "phrase": ["short", "a phrase of over two words", "a phrase if over two words"],
         "many": [f"s{number}" for number in range(700)],
         "number": ["1", "1.0", "2"],
     }
@@ -349,7 +351,35 @@ def test_a_long_file_gives_the_model_of_a_short_one(monkeypatch, encoding):
     assert_same_tables(bn.fit(network, "rows.csv", encoding=encoding), short)
 
 
-@given(st.lists(st.none() | st.text("a\0é", max_size=9), max_size=40), st.integers(0, 11), st.booleans())
+@pytest.mark.parametrize("fault", [b"\xff,None", b"S\xc3,None", b"Nord,N\0ne", b"Nord", b'"Nord,None'])
+def test_a_long_file_is_refused_in_the_words_of_a_short_one(tiny_chunks, monkeypatch, fault):
+    Path("rows.csv").write_bytes(CLEAN.encode() + b"Nord,None\n" * 50 + fault + b"\nNord,Full\n")
+    messages = set()
+    for cells in (delimited.COMPILED_FROM, 0):
+        monkeypatch.setattr(delimited, "COMPILED_FROM", cells)
+        with pytest.raises(bn.DataError, match="line") as refusal:
+            bn.fit(DECLARED, "rows.csv", encoding="utf-8")
+        messages.add(str(refusal.value))
+    assert len(messages) == 1
+
+
+@pytest.mark.parametrize(("name", "from_the_start"), [("rows.csv", True), ("rows.csv.gz", False)])
+def test_the_cells_decide_whether_a_file_repays_compiling(tiny_chunks, monkeypatch, name, from_the_start):
+    monkeypatch.setattr(delimited, "COMPILED_FROM", 300)
+    pd.DataFrame({"A": ["x"] * 200, "B": "y"}).to_csv(name, index=False)
+    source = delimited.TextSource(name, Path(name), Reading(), None if from_the_start else "gzip")
+    both, one = ([load().repays_compiling for load in source.loaders(Request(names))] for names in [("A", "B"), ("A",)])
+    assert (both[0], both[-1], any(one)) == (from_the_start, True, False)
+
+
+def test_compiled_coding_tells_texts_apart_by_any_letter():
+    cells = ["a" * at + "b" + "a" * (size - at - 1) for size in range(1, 32) for at in range(size)] * 2
+    column = columns.coded_column(pa.array(cells))
+    assert [column.texts[code] for code in column.codes] == cells
+    assert len(column.texts) == len(cells) // 2
+
+
+@given(st.lists(st.none() | st.text("a\0é", max_size=20), max_size=40), st.integers(0, 11), st.booleans())
 def test_compiled_coding_of_text_keeps_every_cell(cells, skipped, large):
     array = pa.array([None, "skipped"] * 6 + cells, pa.large_string() if large else pa.string())[skipped:]
     with pytest.MonkeyPatch.context() as patch:

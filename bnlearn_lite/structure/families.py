@@ -147,6 +147,27 @@ def _fit(keys: np.ndarray, counts: np.ndarray, states: int, alpha: float, n_log_
 
 
 @inner
+def _add_tabulated_terms(
+    lanes: np.ndarray,
+    n_log_n: np.ndarray,
+    tried: np.ndarray,
+    counts: np.ndarray,
+    total: float,
+    sign: float,
+    scores: np.ndarray,
+) -> None:
+    """The usual case, which `term` would slow down several times by its tests."""
+    for other in tried:
+        lane, end = np.uint64(lanes[np.uint32(other)]), np.uint64(lanes[np.uint32(other + 1)])
+        fit, commonest = n_log_n[np.uint32(counts[lane])], total - counts[lane]
+        while lane + np.uint64(1) < end:
+            lane += np.uint64(1)
+            fit += n_log_n[np.uint32(counts[lane])]
+            commonest -= counts[lane]
+        scores[np.uint32(other)] += sign * (fit + n_log_n[np.uint32(commonest)])
+
+
+@inner
 def _packed_fits(problem: Problem, scratch: Scratch, child: int, span: int, cells: int, tried: np.ndarray) -> None:
     """Add to the score of each variable tried its fit as a further parent."""
     order, starts, keys = scratch.sorting.order, scratch.sorting.starts, scratch.sorting.cell_keys
@@ -185,15 +206,17 @@ def _packed_fits(problem: Problem, scratch: Scratch, child: int, span: int, cell
         total += count
         row_ends = step + 1 == cells or keys[(end + step + 1) % cells] // states != keys[cell] // states
         for of_row in range(2 if row_ends else 1):  # the cell's terms, then the row's
-            found = totals if of_row else counts
+            found, whole, sign = (totals, total, -1.0) if of_row else (counts, count, 1.0)
+            if problem.tabulated and whole < len(problem.n_log_n):
+                _add_tabulated_terms(problem.lanes, problem.n_log_n, tried, found, whole, sign, scratch.scores)
+                continue
             for other in tried:
                 alpha = _alpha(problem.marginal, problem.ess, span * problem.sizes[other]) * (states if of_row else 1)
-                fit, commonest = 0.0, total if of_row else count
+                fit, commonest = 0.0, whole
                 for lane in range(np.uint32(problem.lanes[other]), np.uint32(problem.lanes[other + 1])):
                     fit += term(found[lane], alpha, problem.n_log_n)
                     commonest -= found[lane]
-                fit += term(commonest, alpha, problem.n_log_n)
-                scratch.scores[other] += -fit if of_row else fit
+                scratch.scores[other] += sign * (fit + term(commonest, alpha, problem.n_log_n))
         if row_ends:
             total = 0.0
             for lane in range(len(rest)):

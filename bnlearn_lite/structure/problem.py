@@ -35,6 +35,7 @@ class Problem(NamedTuple):
     design: np.ndarray  # [column, row]: ones for the intercept, then each Gaussian variable standardised
     gram: np.ndarray  # by group: the weighted sums of products of those columns
     n_log_n: np.ndarray  # of small whole numbers
+    tabulated: bool  # whether those are the fit's terms: the counts are whole, and have no prior
     marginal: bool
     ess: float  # 0 for k2
     penalty: np.ndarray  # by variable, for a parameter
@@ -70,6 +71,9 @@ def make_problem(
         raise LimitError(f"{len(forced) - 1:,} experiments on {len(design) - 1:,} Gaussian variables are too many.")
     own_weights = weights * ~forced
     ridge = np.diag(np.arange(len(design)) > 0) * BGE_RIDGE * scoring.marginal
+    gram = np.zeros((len(forced), len(design), len(design)))
+    if gaussian.any():  # a product wakes the threads of BLAS, which then spin beside the search's
+        gram[:] = [(design * own) @ design.T + ridge for own in own_weights]
     prices = [bits_per_parameter(scoring, own / copies) for own in own_weights.sum(axis=1).tolist()]
     varies = gaussian | (sizes > 1)
     allowed = constraints.allowed & varies & varies[:, None] & ~constraints.required
@@ -88,8 +92,9 @@ def make_problem(
         forced=forced,
         column=np.where(gaussian, np.cumsum(gaussian), 0),
         design=design,
-        gram=np.array([(design * own) @ design.T + ridge for own in own_weights]),
+        gram=gram,
         n_log_n=whole * np.log(whole.clip(1)),
+        tabulated=not (scoring.marginal or (weights % 1).any() or total > 2**53),
         marginal=scoring.marginal,
         ess=scoring.ess or 0.0,
         penalty=np.array(prices)[group] * math.log(2) * copies * price,

@@ -3,12 +3,14 @@
 import os
 
 import numpy as np
+import pandas as pd
 import pyagrum
-from shared import best, standard
+from shared import best, random_network, standard
 
 import bnlearn_lite as bn
 
 ROWS = dict.fromkeys(["child", "insurance", "alarm", "hailfinder", "hepar2", "win95pts"], 20_000) | {"andes": 5000}
+WIDE = 1000  # columns, and rows
 
 
 def shuffled_rows(network, rows):
@@ -34,6 +36,15 @@ def hill_climbing(frame):
     return seconds, [(learner.nameFromId(parent), learner.nameFromId(child)) for parent, child in graph.arcs()]
 
 
+def wide_tables():
+    random = np.random.default_rng(0)
+    noise, common = random.integers(3, size=(WIDE, WIDE)), random.integers(3, size=(WIDE, 1))
+    copies = np.where(random.random(noise.shape) < 0.8, common, noise)
+    yield "independent noise", pd.DataFrame(noise).add_prefix("v")
+    yield "a sparse network", shuffled_rows(random_network(WIDE, states=3, parents=3), WIDE)
+    yield "noisy copies of one column", pd.DataFrame(copies).add_prefix("v")
+
+
 def measure():
     bn.search(shuffled_rows(standard("alarm"), 20_000))  # compile outside the timing
     for name, rows in (ROWS | {"pigs": 5000}).items():
@@ -45,3 +56,7 @@ def measure():
             f"; pyAgrum {gain(edges, truth, frame)}" if theirs else ""
         )
         yield f"`search`, {name}, {frame.shape[1]} variables, {rows:,} rows", "pyAgrum", ours, theirs, remark
+    for name, frame in wide_tables():
+        ours, found = best(bn.search, [frame])
+        job = f"`search`, {name}, {WIDE:,} variables, {WIDE:,} rows"
+        yield job, None, ours, None, f"{len(found.edges):,} edges"

@@ -28,6 +28,7 @@ class Walk(NamedTuple):
     active: np.ndarray  # whether a variable may have a better place
     watched: np.ndarray  # by the variable being moved, at the place being tried
     gains: np.ndarray  # by place; it also lends its room to lists to draw from
+    ranks: np.ndarray  # by variable: the lower, the earlier in the next task's first order
     random_state: np.ndarray  # one number
 
     @classmethod
@@ -35,13 +36,15 @@ class Walk(NamedTuple):
         count, sets = len(required), np.zeros((2, 2, *required.shape), np.int64)
         current, best = (Solution(np.zeros(count, np.int64), np.zeros(count), *own) for own in sets)
         choice, watched = Choice.of(problem, required), np.zeros_like(required[0])
-        return cls(current, best, choice, np.zeros(count, bool), watched, np.zeros(count), np.array([seed]))
+        gains, ranks = np.zeros((2, count))
+        return cls(current, best, choice, np.zeros(count, bool), watched, gains, ranks, np.array([seed]))
 
 
 class Task(NamedTuple):
     moves: int  # the most in one descent
     perturbations: int = 0
-    deep: bool = False  # whether to start with a wider look for each variable's parents
+    near_misses: int = 0  # if any, it starts with a wider look for each variable's parents, which tries so many
+    fresh: bool = True  # whether to start from the order of the ranks, and not the last task's
 
 
 @inner
@@ -56,6 +59,23 @@ def _write_predecessors(predecessors: np.ndarray, order: np.ndarray, position: i
         predecessors[word] = 0
     for at in range(position):
         flip(predecessors, order[at])
+
+
+@inner
+def _arrange(graph: Solution, ranks: np.ndarray, placed: np.ndarray) -> None:
+    """Order the variables by rank, as far as each can follow its parents. This uses the ranks up."""
+    _write_predecessors(placed, graph.order, np.int64(0))
+    for position in range(len(ranks)):
+        chosen, least = 0, np.inf
+        for child in range(len(ranks)):
+            if ranks[child] < least:
+                waiting = 0
+                for word in range(len(placed)):
+                    waiting |= graph.parents[child, word] & ~placed[word]
+                if not waiting:
+                    chosen, least = child, ranks[child]
+        graph.order[position], ranks[chosen] = chosen, np.inf
+        flip(placed, chosen)
 
 
 @inner
@@ -111,8 +131,8 @@ def _best_place(gains: np.ndarray, low: int, high: int, tolerance: float, random
 @inner
 def _move(problem: Problem, cache: Cache, walk: Walk, moved: int, perturb: bool) -> bool:
     """Take the variable to the best, or a random, place that the required edges leave open. False if stopped."""
-    current, _, choice, active, watched, gains, random_state = walk
-    order, scores, predecessors, deep = current.order, current.scores, choice.predecessors, np.bool_(False)
+    current, _, choice, active, watched, gains, _, random_state = walk
+    order, scores, predecessors, no_misses = current.order, current.scores, choice.predecessors, np.int64(0)
     home = 0
     while order[home] != moved:
         home += 1
@@ -127,10 +147,10 @@ def _move(problem: Problem, cache: Cache, walk: Walk, moved: int, perturb: bool)
             other = order[at]
             flip(predecessors, other)
             if not perturb and has(watched, other):
-                own = choose_parents(problem, cache, choice, moved, deep) - scores[moved]
+                own = choose_parents(problem, cache, choice, moved, no_misses) - scores[moved]
                 assign(watched, choice.watched)
             if not perturb and has(current.watched[other], moved):
-                others += choose_parents(problem, cache, choice, other, deep) - scores[other]
+                others += choose_parents(problem, cache, choice, other, no_misses) - scores[other]
             gains[at], low, high = own + others, min(low, at), max(high, at)
             at += step
     target, gained = _best_place(gains, low, high, problem.tolerance, random_state)
@@ -141,7 +161,7 @@ def _move(problem: Problem, cache: Cache, walk: Walk, moved: int, perturb: bool)
     _write_predecessors(predecessors, order, min(home, target))
     for child in order[min(home, target) : max(home, target) + 1]:
         if child == moved or has(current.watched[child], moved):
-            score = choose_parents(problem, cache, choice, child, deep)
+            score = choose_parents(problem, cache, choice, child, no_misses)
             if score == -np.inf:
                 return False
             _adopt(current, active, choice, child, score, perturb or gained)
@@ -156,14 +176,16 @@ def iterated_local_search(problem: Problem, cache: Cache, walk: Walk, task: Task
     """Improve `walk.best`. First descend: move active variables to their best places. Then, for each perturbation,
     move a few neighbours to random places, descend again, and go back if that did harm.
     """
-    current, best, choice, active, _, _, random_state = walk
+    current, best, choice, active, _, _, ranks, random_state = walk
+    if task.fresh:
+        _arrange(best, ranks, choice.predecessors)
     _copy(best, current)
     _write_predecessors(choice.predecessors, current.order, np.int64(0))
     for child in current.order:
-        score = choose_parents(problem, cache, choice, child, task.deep)
-        if task.deep and score > -np.inf:
+        score = choose_parents(problem, cache, choice, child, task.near_misses)
+        if task.near_misses and score > -np.inf:
             assign(choice.hints[child], choice.chosen)
-            score = choose_parents(problem, cache, choice, child, np.bool_(False))
+            score = choose_parents(problem, cache, choice, child, np.int64(0))
         if score == -np.inf:  # stopped, or the required parents cannot be scored
             _copy(current, best)
             return

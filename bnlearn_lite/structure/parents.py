@@ -117,12 +117,13 @@ def _find_slot(slots: np.ndarray, usage: np.ndarray, child: int, parents: np.nda
 def _write_entry(entry: np.ndarray, scores: np.ndarray, child: int, tolerance: float, near_misses: int) -> int:
     entry[SCORE], scores[child], better, listed = scores[child], -np.inf, 0, 0
     while listed < min(better + near_misses + 1, MOST_LISTED):
-        best = 0
+        best, highest = 0, -np.inf
         for other in range(len(scores)):
-            best = other if scores[other] > scores[best] else best
-        if scores[best] == -np.inf:
+            if scores[other] > highest:
+                best, highest = other, scores[other]
+        if highest == -np.inf:
             break
-        better += scores[best] > entry[SCORE] + tolerance
+        better += highest > entry[SCORE] + tolerance
         entry[CHANGES + listed], scores[best] = best, -np.inf
         listed += 1
     entry[BETTER], entry[LISTED] = better, listed
@@ -156,16 +157,16 @@ def find_entry(
 
 
 @inner
-def choose_parents(problem: Problem, cache: Cache, choice: Choice, child: int, deep: bool) -> float:
+def choose_parents(problem: Problem, cache: Cache, choice: Choice, child: int, misses: int) -> float:
     """The score of the child's parents among `choice.predecessors`. It fills `choice.chosen` and `choice.watched`.
 
-    It climbs from the required parents and from the hint. If `deep`, it also climbs from each parent dropped and from
-    each near miss added, which finds a better stand-in for a parent, and two parents that only tell together.
+    It climbs from the required parents and from the hint. Given `misses`, it also climbs from each parent dropped, and
+    from so many near misses added. That finds a better stand-in for a parent, and two parents that only tell together.
     """
     scratch, required, hints, predecessors, chosen, watched, trial, near_misses, last_entry, work = choice
     best, count = -np.inf, len(scratch.scores)
     assign(watched, hints[child])
-    for start in range(2 + count if deep else 2):
+    for start in range(2 + count if misses else 2):
         if start < 2:
             for word in range(len(trial)):
                 trial[word] = required[child, word] | (hints[child, word] & predecessors[word] if start else 0)
@@ -196,8 +197,8 @@ def choose_parents(problem: Problem, cache: Cache, choice: Choice, child: int, d
                 best = score
                 for word in range(len(trial)):
                     chosen[word], near_misses[word] = trial[word], 0
-                if deep:
-                    for place in range(int(entry[LISTED])):
+                if misses:
+                    for place in range(min(int(entry[LISTED]), int(entry[BETTER]) + misses)):
                         flip(near_misses, int(entry[CHANGES + place]))
             if change >= 0:
                 flip(trial, change)

@@ -6,7 +6,6 @@ Effort is measured in work, which the kernels count in rough nanoseconds. Unlike
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
@@ -18,10 +17,13 @@ from .parents import MOST_LISTED, Cache, as_matrix, as_sets
 from .problem import Problem
 
 WALKS, FIRST_WALKS = 4, 2
-LEAST_BUDGET = 7e8
-FAMILIES_EACH = 130  # a larger problem's budget is the work of scoring so many families for each variable
-LEAST_PATIENCE, MOST_PATIENCE = 4, 40  # rounds without a gain
-SMALL_WORK = 1.5e8  # always worth spending on a further chance
+PATIENCE = 3  # rounds without progress that end the search
+PROGRESS = 0.1  # nats for each variable. Smaller gains are kept, and count once they add up to this
+SMALL_WORK, MOST_PATIENCE = 8e7, 40  # so much is always worth spending, on up to so many rounds without progress
+FEW_NEAR_MISSES, WIDE_WORK = 3, 1.5e8  # the last round tries as many as this work allows, and the others few
+# A sweep is the work of scoring one family for each variable.
+ROUND_SWEEPS, LEAST_ROUND = 32, 1.75e8  # what a round may take
+BUDGET_SWEEPS, LEAST_BUDGET = 130, 3e9  # for a search that never stops improving
 
 
 class Graph(NamedTuple):
@@ -33,7 +35,11 @@ def _joined(first: Graph, second: Solution) -> Graph:
     """At least as good as both. A cycle could only lie within a strongly connected component of their union, so each
     component takes the side that scores better.
     """
-    _, components = connected_components(csr_array(as_matrix(first.parents | second.parents)), connection="strong")
+    count, edges = len(first.scores), np.flatnonzero(as_matrix(first.parents | second.parents))
+    children, parents = np.divmod(edges.astype(np.int32), count)  # csgraph works in 32 bits
+    starts = np.searchsorted(children, np.arange(count + 1)).astype(np.int32)
+    union = csr_array((np.ones(len(parents)), parents, starts), (count, count))  # SciPy is slow to convert a matrix
+    _, components = connected_components(union, connection="strong")
     swap = (np.bincount(components, second.scores) >= np.bincount(components, first.scores))[components]
     return Graph(np.where(swap[:, None], second.parents, first.parents), np.where(swap, second.scores, first.scores))
 
@@ -53,8 +59,9 @@ class OrderSearch:
     ) -> None:
         self.problem, self.random, self.jobs, self.count = problem, random, jobs, len(start)
         sweep = self.count * _family_work(problem)
-        self.budget, self.work = max(LEAST_BUDGET, FAMILIES_EACH * sweep), 0.0
-        near_misses = int(np.clip(SMALL_WORK / sweep, 2, MOST_LISTED))
+        self.budget, self.work = max(LEAST_BUDGET, BUDGET_SWEEPS * sweep), 0.0
+        self.round_work = max(LEAST_ROUND, ROUND_SWEEPS * sweep)
+        near_misses = int(np.clip(WIDE_WORK / sweep, 2, MOST_LISTED))
         self.best = self.start = Graph(as_sets(start), np.full(self.count, -np.inf))
         self.walks = [Walk.of(problem, as_sets(problem.required), int(random.integers(1 << 62))) for _ in range(WALKS)]
         self.cache = Cache.of(problem, self.walks[0].choice.scratch, stop, near_misses)
@@ -70,46 +77,44 @@ class OrderSearch:
 
     def _descend(self) -> None:
         """From random orders, until no variable has a better place. Rounds start short, in case a move is costly."""
-        walks, moves = self.walks[:FIRST_WALKS], 4
+        walks, task = self.walks[:FIRST_WALKS], Task(moves=4)
         for walk in walks:
             self._load(walk, self.start, active=True)
         while True:
-            spent = self._round([Task(moves)] * len(walks))
+            spent = self._round([task] * len(walks))
             settled = not any(walk.active.any() for walk in walks)
             if settled or self._over(2 * self.budget) or not np.isfinite(self.best.scores).all():
                 return
-            moves = self._paced(moves, spent, 100 * self.count)
+            task = Task(self._paced(task.moves, spent, 100 * self.count), fresh=False)
 
     def _perturb(self) -> None:
-        perturbations, stalled, gained_at, moves = 2, 0, self.work, 20 * self.count
-        patience = np.clip(2 * self.count, LEAST_PATIENCE, MOST_PATIENCE)
-        while not self._over(self.budget):
-            if stalled >= patience or (stalled >= LEAST_PATIENCE and self.work > 1.5 * gained_at + SMALL_WORK):
-                return
-            before, (first, *others) = self.best.scores.sum(), self.walks
+        """Until the score has stopped improving."""
+        perturbations, moves, stalled, to_beat = 2, 20 * self.count, 0, self.best.scores.sum()
+        while stalled < self._patience() and not self._over(self.budget):
+            first, *others = self.walks
             restart = stalled >= 2  # perturbations do not reach every local optimum
             self._load(first, self.start if restart else self.best, active=restart)
             for walk in others:
                 self._load(walk, self.best, active=False)
-            tasks = [Task(moves, perturbations, deep=walk is others[-1]) for walk in others]
+            near_misses = MOST_LISTED if stalled >= PATIENCE - 1 else FEW_NEAR_MISSES
+            tasks = [Task(moves, perturbations, near_misses if walk is others[0] else 0) for walk in others]
             spent = self._round([Task(moves, 0 if restart else perturbations), *tasks])
             perturbations, stalled = self._paced(perturbations, spent, max(8, self.count // 4)), stalled + 1
-            if self.best.scores.sum() > before + self.count * self.problem.tolerance:
-                stalled, gained_at = 0, self.work
+            if self.best.scores.sum() > to_beat + PROGRESS * self.count:
+                stalled, to_beat = 0, self.best.scores.sum()
+
+    def _patience(self) -> int:
+        return PATIENCE if self.work > SMALL_WORK else min(MOST_PATIENCE, 2 * self.count + PATIENCE)
 
     def _over(self, budget: float) -> bool:
         return bool(self.cache.stop[0]) or self.work >= budget
 
     def _paced(self, steps: int, spent: float, most: int) -> int:
-        """So that a round takes about a quarter of the budget at most."""
-        return int(np.clip(steps * min(4, self.budget / 4 / max(spent, 1)), 1, most))
+        return int(np.clip(steps * min(4, self.round_work / max(spent, 1)), 1, most))
 
     def _load(self, walk: Walk, graph: Graph, active: bool) -> None:
         """In a random order that suits the graph. What may have few parents, as in an early tier, comes early."""
-        edges = nx.empty_graph(self.count, nx.DiGraph)
-        edges.add_edges_from(np.argwhere(as_matrix(graph.parents))[:, ::-1].tolist())
-        ranks = (self.freedom + 2 * self.random.random(self.count)).tolist()
-        walk.best.order[:] = list(nx.lexicographical_topological_sort(edges, ranks.__getitem__))
+        walk.ranks[:] = self.freedom + 2 * self.random.random(self.count)
         walk.best.scores[:], walk.active[:] = graph.scores, active
         walk.best.parents[:] = walk.choice.hints[:] = graph.parents
 

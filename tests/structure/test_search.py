@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import re
 import signal
 import threading
 
@@ -21,6 +22,8 @@ from bnlearn_lite.structure import exact as proof, finding, rounds
 from bnlearn_lite.structure.equivalence import undirected_edges
 from bnlearn_lite.structure.families import Scratch, score_discrete
 from bnlearn_lite.structure.knowledge import constraints_of
+from bnlearn_lite.structure.orders import Solution, _arrange
+from bnlearn_lite.structure.parents import as_sets
 from bnlearn_lite.structure.problem import make_problem
 from bnlearn_lite.structure.regressions import score_gaussian
 
@@ -36,6 +39,11 @@ def no_quick_proofs(monkeypatch):
 @entry
 def run_scorer(scorer, problem, scratch, child):
     scorer(problem, scratch, child)
+
+
+@entry
+def arrange(solution, ranks, placed):
+    _arrange(solution, ranks, placed)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -134,6 +142,31 @@ def test_a_seed_fixes_the_result_whatever_the_threads_and_the_order_of_rows(monk
     frame = simulated(0, [2, 3] * 33, 60)
     first = bn.search(frame, seed=4, jobs=1)
     assert first == bn.search(frame, seed=4, jobs=2) == bn.search(frame[::-1], seed=4)
+
+
+def test_the_search_ends_some_rounds_after_its_last_progress(monkeypatch):
+    run_round, totals = rounds.OrderSearch._round, []
+
+    def recorded(search, tasks):
+        spent = run_round(search, tasks)
+        totals.append(search.best.scores.sum())
+        return spent
+
+    monkeypatch.setattr(rounds.OrderSearch, "_round", recorded)
+    monkeypatch.setattr(rounds, "SMALL_WORK", 0)
+    monkeypatch.setattr(rounds, "LEAST_BUDGET", 1e18)
+    monkeypatch.setattr(rounds, "PROGRESS", 1e-6)
+    bn.search(simulated(0, [2, 3] * 33, 60))
+    before, *last = totals[-rounds.PATIENCE - 2 :]
+    assert before < last[0] == pytest.approx(last[-1], abs=1e-4)
+
+
+def test_a_walk_starts_in_the_order_of_its_ranks_as_far_as_its_graph_allows():
+    graph = np.zeros((70, 70), bool)
+    graph[[0, 1, 69], [69, 0, 2]] = True  # 2 -> 69 -> 0 -> 1
+    solution = Solution(np.zeros(70, np.int64), np.zeros(70), as_sets(graph), as_sets(graph))
+    arrange(solution, np.arange(70.0), np.zeros(2, np.int64))
+    assert solution.order.tolist() == [*range(2, 70), 0, 1]
 
 
 def test_weights_count_as_rows():
@@ -291,7 +324,7 @@ def test_the_commands_take_knowledge_and_mark_unknown_directions(tmp_path):
 
     data, output = tmp_path / "rows.csv", tmp_path / "found.json"
     simulated(0, [2, 2]).set_axis(["a, b", "c"], axis=1).to_csv(data, index=False)
-    assert "a, b  --  c" in (text := run("search", data, "-o", output)) or "c       --  a, b" in text
+    assert re.search("a, b +--  c|c +--  a, b", run("search", data, "-o", output))
     found = json.loads(run("search", data, "--tier", "c", "--tier", '"a, b"', "-o", output, "--json"))
     assert (found["edges"], found["undirected"]) == ([["c", "a, b"]], [])
     run("search", data, "--require", "a, b", "c", "-o", tmp_path / "other.json")

@@ -164,7 +164,8 @@ def _of_texts(batch: Batch, name: str, sizes: np.ndarray | None, reading: Readin
 
     # Of a few categories it matters only that two occur, which the first rows nearly always show.
     if column.categorical and len(kept) == len(texts) <= FEW_VALUES and len(seen := held(cells[:2048], None)) > 1:
-        return Profile(_Values(texts[at] for at in seen), batch.length, int(np.count_nonzero(cells < 0)))
+        blanks = int(np.count_nonzero(cells < 0)) if cells.min() < 0 else 0
+        return Profile(_Values(texts[at] for at in seen), batch.length, blanks)
     counts = held(cells, sizes)
     filled = sum(counts.values())
     blanks = batch.length - int(filled if sizes is None else sum(held(cells, None).values()))

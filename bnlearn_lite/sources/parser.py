@@ -41,7 +41,7 @@ class Parser:
     layout: Layout
     request: Request
     positions: dict[str, int]
-    repays_compiling: bool = False  # then the kernel codes the cells, several times as fast as pyarrow
+    repays_compiling: bool = False  # then the kernel codes the cells, in half the time that pyarrow takes
 
     def parse(self, chunk: Chunk) -> Batch:
         notes, dialect = self.layout.notes, self.layout.dialect

@@ -1,4 +1,4 @@
-"""Compiled coding of a column of text, several times as fast as Arrow's general `dictionary_encode`."""
+"""Compiled coding of a column of text, in half the time of Arrow's general `dictionary_encode`."""
 
 import numpy as np
 import pyarrow as pa

@@ -84,12 +84,17 @@ class Engine:
 
         return RowByRow(self.structure, self.tables, self.columns)
 
-    def _room_row_by_row(self, plan: Plan, rows: int, slowness: int = 1) -> int:
+    def _room_row_by_row(self, plan: Plan, rows: Rows, repeats: int = 1, slowness: int = 1) -> int:
         """The cells that a row may take by itself and still beat the plan; none if that is not worth trying."""
-        cost = plan.row_cost * slowness
-        if plan.question.supplied or plan.question.first or cost * rows < ROW_BY_ROW_FROM or not plan.pivot:
+        cost, alone, count = plan.row_cost * slowness, ROW_TABLE_COST * len(self.owners), len(rows) * repeats
+        if plan.question.supplied or plan.question.first or cost * count < ROW_BY_ROW_FROM or not plan.pivot:
             return 0
-        return max(0, cost - ROW_TABLE_COST * len(self.owners)) // ROW_CELL_COST
+        # Many rows repay parting them by the pivot. Deeper partings save less, and a wrong plan loses far more.
+        name, saving = plan.pivot
+        plans_repaid = count * alone / (PLAN_COST[True] * len(plan.factors))
+        partings = min(2, math.log(max(1, plans_repaid), 8))
+        share_left = max(0, 1 - np.mean(rows[name] >= 0) * saving / plan.row_cost) ** partings
+        return (cost - alone) // ROW_CELL_COST if cost * share_left > alone else 0
 
     def plan(
         self, rows: Rows, keep: Scope, purpose: Purpose, supplied: Sequence[Likelihood] = (), first: Scope = ()
@@ -140,7 +145,7 @@ class Engine:
         purpose: Purpose = "evidence" if rng else "whole"
         first = () if rng else self.helpers + summed
         whole = self.plan(rows, (), purpose, supplied, first)
-        if room := self._room_row_by_row(whole, len(rows), NUMPY_SLOWNESS):
+        if room := self._room_row_by_row(whole, rows, slowness=NUMPY_SLOWNESS):
             codes, logs = self._row_by_row.fill(rows, copies, rng, room)
             left = np.flatnonzero(np.isnan(logs))
         else:
@@ -186,7 +191,7 @@ class Engine:
         plan = self.plan(rows, keep, purpose, supplied)
         if single:
             _plans.run_singly += len(plan.factors)
-        if not (room := self._room_row_by_row(plan, len(rows) * repeats)):
+        if not (room := self._room_row_by_row(plan, rows, repeats)):
             return self._by_plans(plan, rows, supplied, counts, repeats)
         answer = Posterior(*self._row_by_row.run(rows, keep, purpose, room, counts))
         if len(left := np.flatnonzero(np.isnan(answer.log_evidence))):

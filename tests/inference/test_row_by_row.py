@@ -153,3 +153,14 @@ for questions in (50, 3000):
     print("numba" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False", "True"]
+
+
+@pytest.mark.parametrize(("causes", "singly"), [(4, False), (18, True)])
+def test_only_a_costly_plan_gives_way_to_single_rows(causes, singly, monkeypatch):
+    rng, roots = np.random.default_rng(0), [f"r{at}" for at in range(causes)]
+    tables = {name: ([], [[0.5, 0.5]]) for name in roots}
+    tables |= {a + b: ([a, b], rng.dirichlet([1, 1], 4)) for a, b in itertools.combinations(roots, 2)}
+    network, calls, solve = network_of(dict.fromkeys(tables, ("y", "n")), tables), [], row_kernel.solve
+    monkeypatch.setattr(row_kernel, "solve", lambda *arguments: calls.append(solve(*arguments)))
+    bn.classify(network, with_blanks(bn.sample(network, 500, 0), 0.3), "r0")
+    assert bool(calls) == singly

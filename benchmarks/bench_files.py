@@ -10,9 +10,9 @@ import bnlearn_lite as bn
 
 OURS = [sys.executable, "-m", "bnlearn_lite"]
 AGRUM = """
-import pyagrum
+import pyagrum, sys
 template = pyagrum.loadBN("template.bif")
-learner = pyagrum.BNLearner("1.csv", template)
+learner = pyagrum.BNLearner(sys.argv[1], template)
 learner.useSmoothingPrior(1)
 pyagrum.saveBN(learner.learnParameters(template.dag()), "theirs.bif")
 """
@@ -41,13 +41,16 @@ def measure():
     alarm = standard("alarm")
     bn.save(alarm, "alarm.json")
     pyagrum.saveBN(to_agrum(alarm), "template.bif")
-    for name, rows in (("1.csv", 1_000_000), ("10.csv", 10_000_000), ("10.parquet", 10_000_000)):
-        bn.sample(alarm, rows, 0, output=name)
+    for name, millions in (("1.csv", 1), ("4.csv", 4), ("10.csv", 10), ("10.parquet", 10)):
+        bn.sample(alarm, millions * 1_000_000, 0, output=name)
     fit = [*OURS, "fit", "alarm.json", "-o", "ours.json"]
 
-    (ours, peak), (theirs, their_peak) = process([*fit, "1.csv"]), process([sys.executable, "-c", AGRUM], 2)
-    agree(bn.query("ours.json", "BP"), bn.query("theirs.bif", "BP"), 1e-5)
-    yield "`fit` process, ALARM, CSV of 1M rows", "pyAgrum", ours, theirs, f"peak {peak}; pyAgrum {their_peak}"
+    for millions in (4, 1):
+        ours, peak = process([*fit, f"{millions}.csv"])
+        theirs, their_peak = process([sys.executable, "-c", AGRUM, f"{millions}.csv"], 2)
+        agree(bn.query("ours.json", "BP"), bn.query("theirs.bif", "BP"), 1e-5)
+        job = f"`fit` process, ALARM, CSV of {millions}M rows"
+        yield job, "pyAgrum", ours, theirs, f"peak {peak}; pyAgrum {their_peak}"
     yield "The same", "pyarrow, only parsing", ours, process([sys.executable, "-c", PARSER_ALONE])[0]
     for job, command, repeats in (
         ("`fit` process, CSV of 10M rows", [*fit, "10.csv"], 2),

@@ -29,7 +29,7 @@ def main() -> None:
     # Our own threads use the cores; OpenBLAS's would spin beside them, and take 0.1 s to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # as fast here, and holds on to 40 MB less
-    gc.set_threshold(100_000)  # imports and large files make many objects, and hardly any garbage
+    gc.set_threshold(500_000)  # imports and large files make many objects, and hardly any garbage
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -94,15 +94,23 @@ class Dates(Sum):
         return orders[0] if len(orders) == 1 else dates.YEAR_FIRST
 
 
+_NO_NUMBERS, _NO_DATES = Numbers(), Dates()  # of the columns whose cells need no look
+
+
 @dataclass(frozen=True)
 class Profile(Sum):
     values: _Values
     cells: float  # that are not missing
     blanks: int = 0
-    numbers: Numbers = field(default_factory=Numbers)
-    moments: Dates = field(default_factory=Dates)
+    numbers: Numbers = field(default_factory=lambda: _NO_NUMBERS)
+    moments: Dates = field(default_factory=lambda: _NO_DATES)
     stray: str | None = None  # the first word among numbers or dates, and where it stands
     wordy: float = 0.0  # the cells of several words
+
+    def __add__(self, other: "Profile") -> "Profile":
+        if self.numbers is other.numbers is _NO_NUMBERS:  # adding empty fields took a tenth of training on categories
+            return Profile(self.values + other.values, self.cells + other.cells, self.blanks + other.blanks)
+        return super().__add__(other)
 
     @property
     def type(self) -> str:

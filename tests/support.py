@@ -41,6 +41,12 @@ def random_network(seed, size=6, most_states=3, most_parents=3, zeros=0.0, least
     return network_of(states, tables)
 
 
+def random_rows(network, count, seed):
+    """Uniform over the states, so that some rows are impossible."""
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame({name: rng.choice(v.states, count) for name, v in network.variables.items()})
+
+
 def enumerate_joint(network):
     """Every full assignment as a row, with its probability in the column `p`."""
     variables = network.variables

@@ -132,7 +132,8 @@ def _cross_validated(data: Data, target: str, kinds: list[str], options: Mapping
     if not target:
         raise OptionError("Give --target, the column to predict.")
     files, how = by_name(options["network"], "network"), training_of("naive", options)
-    kinds = kinds or ([] if files else ["naive"])
+    if not kinds and not files:
+        kinds = ["naive"]
     if not kinds and how.choice != column_choice({}):
         raise OptionError("The options that choose and cut columns are for --kind; a network declares its own.")
     if twice := [name for name in files if name in kinds]:

@@ -9,6 +9,7 @@ from ..inference.prepared import prepare
 from ..model.record import Fitted
 from .backoff import log_likelihoods, log_prior
 from .cells import softmax
+from .graphs import Parents
 from .mixture import fit_mixture
 from .recipes import MOST_LINKED, Builder, Recipe, encoded
 
@@ -26,7 +27,7 @@ class InnerFold:
 
     def chances(self, recipe: Recipe) -> np.ndarray:
         """By held-out row and class."""
-        rows, _ = self.builder.graphs(recipe)
+        rows, graphs = self.builder.graphs(recipe)
         test = self.test_view(recipe.intervals, recipe.gaps, recipe.features)
         if recipe.depth and recipe.shape not in self.grown:
             self.grown.add(recipe.shape)
@@ -36,7 +37,7 @@ class InnerFold:
         elif recipe.tables == "mixed":
             logs = self._mixed(recipe, rows, test)
         elif self.builder.estimator is None and not rows.numbers:
-            logs = self._backed_off(recipe, rows, test)
+            logs = self._backed_off(recipe, rows, test, list(graphs.values()))
         else:
             return self._by_inference(recipe, test)
         return softmax(logs.astype(float))[0]
@@ -62,8 +63,7 @@ class InnerFold:
         self.work += 30 * CALLS + (recipe.members + 8) * per_member + 100 * mixture.tables.size
         return mixture.log_joints(test)
 
-    def _backed_off(self, recipe: Recipe, rows: Rows, test: Rows) -> np.ndarray:
-        graphs = self.builder.graphs(recipe)[1].values()
+    def _backed_off(self, recipe: Recipe, rows: Rows, test: Rows, graphs: list[Parents]) -> np.ndarray:
         levels = len(graphs) * (2 + recipe.depth + recipe.averaged)
         self.work += levels * (3 * CALLS + 3 * recipe.features * (2 * len(rows) + len(test) * self.classes))
         members = [log_likelihoods(rows, test, parents, recipe.smoothing) for parents in graphs]

@@ -144,16 +144,17 @@ class Engine:
         """
         purpose: Purpose = "evidence" if rng else "whole"
         first = () if rng else self.helpers + summed
-        whole = self.plan(rows, (), purpose, supplied, first)
+        whole, rest = self.plan(rows, (), purpose, supplied, first), rows
         if room := self._room_row_by_row(whole, rows, slowness=NUMPY_SLOWNESS):
             codes, logs = self._row_by_row.fill(rows, copies, rng, room)
-            left = np.flatnonzero(np.isnan(logs))
+            if len(left := np.flatnonzero(np.isnan(logs))):
+                rest = rows.take(left)
+                whole = self.plan(rest, (), purpose, supplied, first)
         else:
             codes, logs, left = np.repeat(rows.codes, copies, axis=1), np.empty(len(rows)), np.arange(len(rows))
         if not len(left):
             return codes, logs
-        rest = rows.take(left)
-        for plan, among, _ in self._groups(self.plan(rest, (), purpose, supplied, first), rest, supplied, False):
+        for plan, among, _ in self._groups(whole, rest, supplied, compiled=False):
             chosen = left[among]
             check_width(plan)
             step = max(1, 4 * BLOCK_CELLS // max(plan.row_cost, 1))

@@ -5,7 +5,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from pgmpy.inference import VariableElimination
-from support import enumerate_joint, enumerated_posterior, matching, network_of, random_network, with_blanks
+from support import (
+    enumerate_joint,
+    enumerated_posterior,
+    matching,
+    network_of,
+    random_network,
+    random_rows,
+    with_blanks,
+)
 
 import bnlearn_lite as bn
 from bnlearn_lite import limits
@@ -19,12 +27,6 @@ def any_path(request, monkeypatch):
     monkeypatch.setattr(engine, "COMPILED_FROM", 0 if "compiled" in request.param else math.inf)
     monkeypatch.setattr(engine, "PLAN_COST", dict.fromkeys([True, False], 20 if "split" in request.param else 1e9))
     monkeypatch.setattr(engine, "BLOCK_CELLS", 2000)
-
-
-def random_rows(network, count, seed):
-    """Uniform over the states, so that some rows are impossible."""
-    rng = np.random.default_rng(seed)
-    return pd.DataFrame({name: rng.choice(v.states, count) for name, v in network.variables.items()})
 
 
 @pytest.mark.usefixtures("any_path")

@@ -6,9 +6,16 @@ import subprocess
 import sys
 
 import numpy as np
-import pandas as pd
 import pytest
-from support import enumerate_joint, enumerated_posterior, matching, network_of, random_network, with_blanks
+from support import (
+    enumerate_joint,
+    enumerated_posterior,
+    matching,
+    network_of,
+    random_network,
+    random_rows,
+    with_blanks,
+)
 
 import bnlearn_lite as bn
 from bnlearn_lite.inference import engine, row_kernel
@@ -34,17 +41,11 @@ def awkward_network(seed):
     return random_network(seed, 7, zeros=0.2 * (seed % 2), least_states=1 + (seed % 3 > 0))
 
 
-def any_rows(network, count, seed):
-    """Uniform over the states, so that some are impossible."""
-    rng = np.random.default_rng(seed)
-    return with_blanks(pd.DataFrame({n: rng.choice(v.states, count) for n, v in network.variables.items()}), 0.5, seed)
-
-
 @pytest.mark.parametrize("seed", range(8))
 def test_single_queries_match_enumeration(seed, solved):
     network, rng = awkward_network(seed), np.random.default_rng(seed)
     joint = enumerate_joint(network)
-    for _, row in any_rows(network, 25, seed).iterrows():
+    for _, row in with_blanks(random_rows(network, 25, seed), 0.5, seed).iterrows():
         given, targets = row.dropna().to_dict(), list(rng.choice(list(row.index), rng.integers(1, 4), replace=False))
         seen = matching(joint, given)
         if not seen["p"].sum():
@@ -64,7 +65,8 @@ def test_single_queries_match_enumeration(seed, solved):
 def test_classify_matches_enumeration_whichever_rows_outgrow_their_room(seed, room, solved, monkeypatch):
     monkeypatch.setattr(engine.Engine, "_room_row_by_row", lambda *_: room)
     network = awkward_network(seed)
-    rows, joint = any_rows(network, 100, seed).drop(columns="v2"), enumerate_joint(network)
+    rows = with_blanks(random_rows(network, 100, seed), 0.5, seed).drop(columns="v2")
+    joint = enumerate_joint(network)
     expected = [enumerated_posterior(joint, "v2", row) for _, row in rows.iterrows()]
     np.testing.assert_allclose(bn.classify(network, rows, "v2").iloc[:, 1:], expected, atol=1e-12)
     assert any(solved) and (all(solved) or room == 30)
